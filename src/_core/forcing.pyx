@@ -1,0 +1,122 @@
+"""Teacher forcing: the log-probabilities of known sequences, and the gradient of their loss."""
+
+from .arena cimport copy_floats
+from .decoder cimport Decoder
+from .embedding cimport Embedding
+from .job cimport Job
+from .output cimport Distribution, Output, loss_backward
+from .rows cimport Index, Span, end, rows
+from .rules cimport BOS
+from .schedule cimport Schedule
+from .team cimport TICK_ROWS, Sweep, Team, divide, own_rows, part, wait
+
+
+cdef class TeacherForcing(Sweep):
+    """Sequence s is tokens[offsets[s]:offsets[s + 1]], with its </s>, in the decoder's context[s].
+
+    Outside training, a sequence may say that its first shared[s] steps are those of the one before:
+    that is, they have the same context, and agree on shared[s] - 1 tokens.
+    """
+
+    cdef Decoder decoder
+    cdef Schedule schedule
+    cdef Output output
+    cdef bint training
+    cdef Index count
+    cdef const Index* tokens
+    cdef Index* first_target  # [nodes] a token that the node predicts
+    cdef Index* next_target   # [tokens] another that the same node predicts, or -1
+    cdef float* found         # [tokens] log-probabilities
+
+    def __init__(self, Decoder decoder, tokens, offsets, contexts, shared=None):
+        cdef Job job = decoder.job
+        cdef Index s, sequences = len(offsets) - 1
+        cdef const Index* starts = job.arena.borrow_indices(offsets)
+        cdef const Index* context = job.arena.borrow_indices(contexts)
+        self.decoder, self.training, self.count = decoder, job.training, starts[sequences]
+        self.tokens = job.arena.borrow_indices(tokens)
+        Embedding(job, 0).check(self.tokens, self.count)
+
+        cdef float* costs = job.arena.floats(sequences)
+        cdef double work = <double>self.count * job.parameters.vocabulary * decoder.size
+        for s in range(sequences):
+            costs[s] = decoder.cost(context[s])
+            work += costs[s] * (starts[s + 1] - starts[s])
+        self.schedule = Schedule(job.count_lanes(sequences, decoder.size, decoder.loop_weights))
+        self.schedule.plan(
+            job.arena, starts, sequences, costs,
+            NULL if shared is None else job.arena.borrow_indices(shared),
+        )
+        if not job.recording:
+            self.schedule.share_slots(0)
+        self.enlist(job.arena, job.count_threads(work), job.parameters.widest)
+        self.fill_nodes(job, starts, context)
+        decoder.reserve(self.schedule.nodes, self.schedule.slots)
+        self.output = Output(job, min(self.schedule.nodes, TICK_ROWS * (1 + job.training)))
+        self.found = job.arena.floats(self.count)
+
+    cdef int fill_nodes(self, Job job, const Index* starts, const Index* context) except -1:
+        cdef Decoder decoder = self.decoder
+        cdef Schedule schedule = self.schedule
+        cdef Index node, s, position, at
+        decoder.reserve_nodes(schedule.nodes)
+        self.first_target = job.arena.indices(schedule.nodes)
+        self.next_target = job.arena.indices(self.count)
+        for node in range(schedule.nodes):
+            s, position = schedule.sequence[node], schedule.position[node]
+            decoder.context[node] = context[s]
+            decoder.token[node] = self.tokens[starts[s] + position - 1] if position else BOS
+            decoder.parent[node] = schedule.parent[node] if position else decoder.root(context[s])
+            self.first_target[node] = -1
+        for at in range(self.count):
+            node = schedule.node_at[at]
+            self.next_target[at], self.first_target[node] = self.first_target[node], at
+        return 0
+
+    def log_probs(self):
+        return copy_floats(self.found, self.count)
+
+    cdef void run_lanes(self, Team* team, bint backward) noexcept nogil:
+        cdef Team smaller = divide(team, self.schedule.lanes)
+        cdef Index t, first, stop, lane = smaller.number
+        while lane < self.schedule.lanes:
+            first, stop = self.schedule.lane_ticks[lane], self.schedule.lane_ticks[lane + 1]
+            for t in range(stop - first):
+                if backward:
+                    self.decoder.step_backward(&smaller, self.schedule.ticks[stop - 1 - t])
+                else:
+                    self.decoder.step(&smaller, self.schedule.ticks[first + t])
+            lane += smaller.teams
+        wait(team)
+
+    cdef void forward(self, Team* team) noexcept nogil:
+        """In training this takes the output layer backward too, so that no logits are kept."""
+        self.run_lanes(team, False)
+        cdef Index n, nodes = self.schedule.nodes, room = self.output.logits.count
+        cdef Index chunks = (nodes + room - 1) // room
+        for n in range(chunks):
+            self.predict(team, part(n, chunks, nodes, 1))
+            wait(team)
+
+    cdef void predict(self, Team* team, Span nodes) noexcept nogil:
+        cdef Span own = own_rows(team, nodes.count)
+        cdef Distribution p
+        cdef Index n, at
+        self.output.forward(team, rows(self.decoder.features, nodes), 0)
+        for n in range(own.first, end(own)):
+            p, at = self.output.distribution(n), self.first_target[nodes.first + n]
+            while at >= 0:
+                self.found[at] = p.logits[self.tokens[at]] - p.log_total
+                at = self.next_target[at]
+            if self.training:
+                loss_backward(p, self.tokens[self.first_target[nodes.first + n]])
+        if self.training:
+            self.output.backward(
+                team, rows(self.decoder.features, nodes), rows(self.decoder.d_features, nodes)
+            )
+
+    cdef void backward(self, Team* team) noexcept nogil:
+        self.decoder.begin_backward(team)
+        wait(team)
+        self.run_lanes(team, True)
+        self.decoder.add_gradients(team)

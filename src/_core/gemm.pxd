@@ -1,0 +1,101 @@
+from libc.stdint cimport int32_t, uint32_t
+
+from .arena cimport Arena
+from .rows cimport Index, Rows, Span, columns, rows
+from .simd cimport INT8, STRIP, Operand
+from .team cimport Team
+
+
+cdef struct Packed:
+    # The right side of a product, [depth, width], laid out once in strips of STRIP columns.
+    Operand operand
+    Index depth
+    Index width
+    int format
+
+
+cdef struct Encoded:
+    # The left side of a product: rows in a number format.
+    Operand operand
+    Index count
+    int format
+
+
+cdef struct Weight:
+    # A matrix W [outputs, inputs]. The last two fields are set only for training.
+    Packed forward   # for x W^T
+    Packed backward  # for d_y W
+    Rows gradient
+
+
+cdef struct Vector:
+    # Both have stride 0, so that they repeat for any number of rows.
+    Rows value
+    Rows gradient
+
+
+cdef Packed new_packed(Arena arena, Index depth, Index width, int format) except *
+cdef Encoded new_encoded(Arena arena, Index count, Index width, int format) except *
+cdef void encode_weights(Encoded out, Rows w) noexcept nogil
+cdef void decode_weights(float* out, Encoded w, Index i, Index width) noexcept nogil
+cdef void pack_transposed(Packed out, Encoded w) noexcept nogil
+cdef void pack(Packed out, Rows x) noexcept nogil
+
+cdef Encoded encode(Team* team, Rows x, int format) noexcept nogil
+cdef Packed unpacked(Rows x) noexcept nogil
+cdef void multiply(Rows out, Encoded x, Packed w, Rows addend, Span which) noexcept nogil
+cdef void project(Team* team, Rows out, Rows x, Packed w, Rows addend, Span which) noexcept nogil
+cdef void linear(Team* team, Rows out, Rows x, Packed w, Rows addend) noexcept nogil
+cdef void add_gradient(Team* team, Weight w, Rows d_bias, Rows d_y, Rows x) noexcept nogil
+cdef void add_rows(Team* team, Rows total, Rows x) noexcept nogil
+
+
+cdef inline Packed packed_columns(Packed w, Span which) noexcept nogil:
+    if w.operand.words != NULL:
+        w.operand.words += which.first // STRIP * w.operand.stride
+        if w.format == INT8:
+            w.operand.scales += which.first
+    w.width = which.count
+    return w
+
+
+cdef inline Packed packed_depth(Packed w, Span which) noexcept nogil:
+    if w.operand.words != NULL:
+        w.operand.words += (which.first >> w.format) * w.operand.step
+    w.depth = which.count
+    return w
+
+
+cdef inline Encoded encoded_at(void* memory, Index count, Index width, int format) noexcept nogil:
+    """Needs `width >> format` words a row, and two more for int8's scale and sum."""
+    cdef Encoded x
+    x.operand.words, x.operand.stride, x.operand.step = <uint32_t*>memory, width >> format, 1
+    x.operand.scales = <float*>(x.operand.words + count * x.operand.stride)
+    x.operand.sums = <int32_t*>(x.operand.scales + count)
+    x.count, x.format = count, format
+    return x
+
+
+cdef inline Encoded encoded_rows(Encoded x, Span which) noexcept nogil:
+    x.operand.words += which.first * x.operand.stride
+    if x.format == INT8:
+        x.operand.scales += which.first
+        x.operand.sums += which.first
+    x.count = which.count
+    return x
+
+
+cdef inline Weight outputs(Weight w, Span which) noexcept nogil:
+    """The rows of W that make these outputs."""
+    w.forward = packed_columns(w.forward, which)
+    w.backward = packed_depth(w.backward, which)
+    w.gradient = rows(w.gradient, which)
+    return w
+
+
+cdef inline Weight inputs(Weight w, Span which) noexcept nogil:
+    """The columns of W that read these inputs."""
+    w.forward = packed_depth(w.forward, which)
+    w.backward = packed_columns(w.backward, which)
+    w.gradient = columns(w.gradient, which)
+    return w

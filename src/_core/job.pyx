@@ -1,0 +1,60 @@
+"""What the kernels of one call share: weights, memory, dropout, and the policy for threads."""
+
+from libc.stdint cimport uint32_t
+
+from .rows cimport nothing
+from .simd cimport simd
+
+cdef enum:
+    WORK_FOR_A_THREAD = 1000000    # multiply-adds that repay waking it
+    COLUMNS_FOR_A_THREAD = 64      # of a state, in a team that shares one step
+    CACHED_BYTES = 768 * 1024      # of weights, that one core keeps from step to step
+    SEQUENCES_FOR_A_LANE = 48      # enough to hide the fetching of weights that are not kept
+
+
+cdef class Job:
+    """`training` keeps what the backward pass needs; `recording` keeps it for a look inside.
+
+    `dropout` maps places to rates. `seed` decides its masks.
+    """
+
+    def __init__(self, Parameters parameters, Arena arena, Index threads, *, bint training=False,
+                 bint recording=False, dict dropout=None, uint64_t seed=0):
+        if training and parameters.gradient == NULL:
+            raise ValueError("the parameters are not in training")
+        self.parameters, self.arena, self.threads = parameters, arena, threads
+        self.training, self.recording = training, training or recording
+        self.rates, self.seed = dropout or {}, seed
+
+    cdef Dropout dropout(self, str place, Index site) except *:
+        """Each site that uses a place's rate has masks of its own."""
+        cdef Dropout found
+        found.rate, found.seed = self.rates.get(place, 0), mix(mix(self.seed) + site)
+        return found
+
+    cdef Rows gradient_for(self, Rows x) except *:
+        return self.arena.matrix(x.count, x.width) if self.training else nothing()
+
+    cdef Index count_threads(self, double multiply_adds) noexcept:
+        return max(1, <Index>min(<double>self.threads, multiply_adds / WORK_FOR_A_THREAD))
+
+    cdef Index count_lanes(self, Index sequences, Index size, Index loop_weights) noexcept:
+        """How many teams should run a recurrence side by side, each on sequences of its own.
+
+        Threads that work alone need no barriers. But they each read all `loop_weights` at every
+        step, so with few sequences they do better to share a step and each keep a part cached.
+        """
+        cdef Index weight_bytes = 4 * loop_weights >> self.parameters.format
+        cdef Index for_cache = (weight_bytes + CACHED_BYTES - 1) // CACHED_BYTES
+        cdef Index members = max(1, min(for_cache, size // COLUMNS_FOR_A_THREAD))
+        cdef Index lanes = max(self.threads // members, sequences // SEQUENCES_FOR_A_LANE)
+        lanes = max(1, min(lanes, sequences, self.threads))
+        while self.threads % lanes and lanes < min(sequences, self.threads):  # equal teams
+            lanes += 1
+        return lanes
+
+
+cdef void drop(Dropout dropout, float* x, Index item, Index column, Index n) noexcept nogil:
+    """Mask n columns of an item's row x. The same call on its gradient is the backward pass."""
+    if dropout.rate > 0:
+        simd.dropout(x + column, n, <uint32_t>(mix(dropout.seed + item) + column), dropout.rate)

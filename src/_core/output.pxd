@@ -1,0 +1,36 @@
+from .gemm cimport Vector, Weight
+from .rows cimport Index, Rows, Span, span
+from .team cimport Team
+
+cdef enum:
+    BLOCK = 512  # of the vocabulary: its logits are summarised while they are still in the cache
+
+
+cdef struct Distribution:
+    # The softmax of one row: log p[y] = logits[y] - log_total.
+    float* logits
+    const float* peaks  # [blocks] no logit of a block is larger
+    Index size
+    Index width  # of `logits`: the size, padded with minus infinity
+    Index blocks
+    float log_total
+
+
+cdef class Output:
+    cdef Weight weight
+    cdef Vector bias
+    cdef Index size, blocks
+    cdef Rows logits  # [slots, V]
+    cdef Rows peaks   # [slots, blocks] the largest logit of each block
+    cdef Rows sums    # [slots, blocks] the sum of exp(logit - peak) in each
+
+    cdef void forward(self, Team* team, Rows features, Index slot) noexcept nogil
+    cdef Distribution distribution(self, Index slot) noexcept nogil
+    cdef void backward(self, Team* team, Rows features, Rows d_features) noexcept nogil
+
+
+cdef void loss_backward(Distribution p, Index target) noexcept nogil
+
+
+cdef inline Span block_columns(Index block, Index width) noexcept nogil:
+    return span(block * BLOCK, min(<Index>BLOCK, width - block * BLOCK))

@@ -1,0 +1,106 @@
+"""What may come next in a reply: lengths, repetition, a forced start, and rules on its bytes."""
+
+import numpy as np
+
+from libc.math cimport INFINITY
+from libc.string cimport memcmp, memcpy
+
+cdef enum:
+    RUNAWAY = 24  # tokens that repeat with a period of at most a third of this are a loop
+
+
+cdef class Rules:
+    """The lengths count tokens after the `forced` ones. `opening` flags who may come next.
+
+    Token y is spelt spellings[spelling_offsets[y]:spelling_offsets[y + 1]], and each of `automata`,
+    a pair (moves, needs), must accept the reply's bytes. Where `hooks[x] & eyes[y]`, token y after
+    x is inside a word or a number, and is spared the ban on repeated n-grams.
+    """
+
+    def __init__(self, *, Index min_length, Index max_length, Index ngram_size,
+                 float repetition_penalty, forced, opening, spellings, spelling_offsets, hooks,
+                 eyes, automata):
+        self.held = []
+        self.forced, self.forced_count = <const Index*>self.hold(forced, np.intp), len(forced)
+        self.min_length, self.max_length = min_length + len(forced), max_length + len(forced)
+        self.ngram_size, self.repetition_penalty = ngram_size, repetition_penalty
+        self.spellings = <const uint8_t*>self.hold(spellings, np.uint8)
+        self.spelling_offsets = <const Index*>self.hold(spelling_offsets, np.intp)
+        if opening is not None:
+            self.opening = <const uint8_t*>self.hold(opening, np.uint8)
+        if hooks is not None:
+            self.hooks = <const uint8_t*>self.hold(hooks, np.uint8)
+            self.eyes = <const uint8_t*>self.hold(eyes, np.uint8)
+        if len(automata) > MOST_AUTOMATA:
+            raise ValueError(f"a search takes at most {MOST_AUTOMATA} automata")
+        for moves, needs in automata:
+            self.automata[self.automaton_count].moves = <const int32_t*>self.hold(moves, np.int32)
+            self.automata[self.automaton_count].needs = <const int32_t*>self.hold(needs, np.int32)
+            self.automaton_count += 1
+
+    cdef const void* hold(self, array, dtype) except NULL:
+        cdef const uint8_t[::1] memory = np.ascontiguousarray(array, dtype).ravel().view(np.uint8)
+        self.held.append(memory)
+        return &memory[0]
+
+    cdef void steer(self, const Hypothesis* reply, Distribution p, float* unsteered) noexcept nogil:
+        """Lower the logits of the special and the repeated tokens.
+
+        `unsteered` gets the logit, as it was, of each token of the reply.
+        """
+        cdef Index n, token
+        for n in range(reply.length):
+            unsteered[n] = p.logits[reply.ids[n]]
+        if self.repetition_penalty != 1:
+            for n in range(reply.length):
+                p.logits[reply.ids[n]] = (
+                    p.log_total + self.repetition_penalty * (unsteered[n] - p.log_total)
+                )
+        for n in range(reply.length if self.ngram_size else 0):
+            token = reply.ids[n]
+            if self.repeats(reply, n) and not (
+                self.opening and reply.length == self.forced_count and self.opening[token]
+            ):
+                p.logits[token] = -INFINITY
+        p.logits[UNK] = p.logits[BOS] = -INFINITY
+        if reply.length < self.min_length:
+            p.logits[EOS] = -INFINITY
+
+    cdef bint repeats(self, const Hypothesis* reply, Index position) noexcept nogil:
+        """Whether to ban the token at this position from coming again, for what precedes it."""
+        cdef Index before = self.ngram_size - 1, period = reply.length - position
+        if self.hooks and self.hooks[reply.ids[reply.length - 1]] & self.eyes[reply.ids[position]]:
+            if 3 * period > RUNAWAY:
+                return False
+            before = RUNAWAY - period
+        return position >= before and not memcmp(
+            reply.ids + position - before, reply.ids + reply.length - before, before * sizeof(Index)
+        )
+
+    cdef bint allows(self, const Hypothesis* reply, Index token) noexcept nogil:
+        """The rules that cost too much to apply to every token, for one that stands a chance."""
+        if self.opening and reply.length == self.forced_count and not self.opening[token]:
+            return False
+        cdef Index n, left = 0 if token == EOS else self.max_length - reply.length - 1
+        cdef int32_t state
+        for n in range(self.automaton_count):
+            state = self.state_after(n, reply.states[n], token)
+            if state < 0 or self.automata[n].needs[state] > left:
+                return False
+        return True
+
+    cdef int32_t state_after(self, Index automaton, int32_t state, Index token) noexcept nogil:
+        cdef Index at
+        for at in range(self.spelling_offsets[token], self.spelling_offsets[token + 1]):
+            state = self.automata[automaton].moves[256 * <Index>state + self.spellings[at]]
+            if state < 0:
+                break
+        return state
+
+    cdef void extend(self, Hypothesis* longer, const Hypothesis* reply, Index token) noexcept nogil:
+        """Make `longer` the reply and one more token."""
+        memcpy(longer.ids, reply.ids, reply.length * sizeof(Index))
+        longer.ids[reply.length], longer.length = token, reply.length + 1
+        cdef Index n
+        for n in range(self.automaton_count):  # a forced token is not refused
+            longer.states[n] = max(0, self.state_after(n, reply.states[n], token))

@@ -1,0 +1,257 @@
+"""Beam search, with greedy decoding and sampling as its cases of one hypothesis.
+
+Each step ranks all extensions of a context's live hypotheses. One by </s> is finished if it ranks
+within the beam's size; the best others stay live.
+"""
+
+from libc.stdint cimport uint64_t
+from libc.string cimport memcpy, memset
+
+from .decoder cimport Decoder
+from .job cimport Job, mix
+from .output cimport Distribution, Output
+from .rows cimport Index, Rows, Span, end, row, rows
+from .rules cimport BOS, EOS, Hypothesis, Rules
+from .schedule cimport Tick, balance, make_tick, nodes_of
+from .selection cimport Candidate, Sampling, sample, top_k
+from .team cimport TICK_ROWS, Sweep, Team, divide, own_rows, part, wait
+
+
+cdef struct Beam:
+    # The search of one context.
+    Hypothesis* live
+    Hypothesis* next_live
+    Hypothesis* ended  # their `node` is 1 if they were closed by </s>, else 0
+    Index live_count
+    Index ended_count
+    uint64_t seed
+
+
+cdef struct Lane:
+    # Contexts that take their steps together. Each live hypothesis is a row.
+    Span contexts
+    Index first_node  # steps take turns in two runs of nodes, so that the parents stay whole
+    Index rows
+    char rest_of_the_cache_line[64]
+
+
+cdef struct Row:
+    const Hypothesis* reply
+    Candidate* candidates  # best first
+    Index count
+    float log_total
+
+
+cdef class Search(Sweep):
+    """Searches every context of a decoder. With `seeds`, one a context, it samples."""
+
+    cdef Decoder decoder
+    cdef Output output
+    cdef Rules rules
+    cdef bint samples
+    cdef Sampling sampling
+    cdef Index beam_size, lane_count, lane_slots, steps
+    cdef readonly double work  # multiply-adds of a step
+    cdef Beam* beams
+    cdef Lane* lanes
+    cdef Row* rows  # [contexts * beam_size]
+    cdef Candidate* candidates
+    cdef Rows thread_memory
+
+    def __init__(self, Decoder decoder, Rules rules, Index beam_size, *, seeds=None,
+                 float temperature=1, Index top_k=0, float top_p=1):
+        cdef Job job = decoder.job
+        cdef Index c, n, contexts = decoder.contexts
+        self.decoder, self.rules, self.beam_size = decoder, rules, beam_size
+        self.samples, self.sampling = seeds is not None, Sampling(temperature, top_k, top_p)
+
+        cdef float* costs = job.arena.floats(contexts)
+        for c in range(contexts):
+            costs[c] = decoder.cost(c) + job.parameters.vocabulary * decoder.size
+            self.work += beam_size * costs[c]
+        self.enlist(job.arena, job.count_threads(self.work), job.parameters.widest)
+        self.lane_count = min(
+            contexts, job.count_lanes(contexts * beam_size, decoder.size, decoder.loop_weights)
+        )
+        self.lanes = <Lane*>job.arena.take(self.lane_count * sizeof(Lane))
+        cdef Span* members = balance(job.arena, costs, contexts, self.lane_count)
+        for n in range(self.lane_count):
+            self.lanes[n].contexts = members[n]
+            self.lanes[n].first_node = 2 * members[n].first * beam_size
+            self.lane_slots = max(self.lane_slots, min(TICK_ROWS, members[n].count * beam_size))
+
+        decoder.reserve_nodes(2 * contexts * beam_size)
+        decoder.reserve(2 * contexts * beam_size, self.lane_count * self.lane_slots)
+        self.output = Output(job, self.lane_count * self.lane_slots)
+        self.thread_memory = job.arena.matrix(
+            self.threads, rules.max_length + 16 + 5 * self.output.logits.width * self.samples
+        )
+        self.rows = <Row*>job.arena.take(contexts * beam_size * sizeof(Row))
+        self.candidates = <Candidate*>job.arena.take(
+            contexts * beam_size * (beam_size + 1) * sizeof(Candidate)
+        )
+        self.beams = <Beam*>job.arena.take(contexts * sizeof(Beam))
+        for c in range(contexts):
+            self.open_beam(job, c, seeds[c] if self.samples else 0)
+        for n in range(self.lane_count):
+            self.list_rows(self.lanes + n)
+
+    cdef int open_beam(self, Job job, Index context, uint64_t seed) except -1:
+        cdef Index n, count = 5 * self.beam_size  # up to three times the beam's size may end
+        cdef Beam* beam = self.beams + context
+        beam.live = <Hypothesis*>job.arena.take(count * sizeof(Hypothesis))
+        beam.next_live, beam.ended = beam.live + self.beam_size, beam.live + 2 * self.beam_size
+        memset(beam.live, 0, count * sizeof(Hypothesis))
+        cdef Index* ids = job.arena.indices(count * self.rules.max_length)
+        for n in range(count):
+            beam.live[n].ids = ids + n * self.rules.max_length
+        beam.live.node = self.decoder.root(context)
+        beam.live_count, beam.ended_count, beam.seed = 1, 0, seed
+        return 0
+
+    def advance(self, Index steps):
+        """Take up to so many steps. Returns whether any context has more to take."""
+        self.steps = steps
+        self.run(False)
+        return any([self.lanes[n].rows for n in range(self.lane_count)])
+
+    def ended(self, Index context):
+        """(ids, log-probability, whether </s> closed it) of each finished hypothesis."""
+        cdef Beam beam = self.beams[context]
+        return [
+            (ids_of(beam.ended + n), beam.ended[n].log_prob, beam.ended[n].node == 1)
+            for n in range(beam.ended_count)
+        ]
+
+    def live(self, Index context):
+        """The ids of each hypothesis that is still growing."""
+        cdef Beam beam = self.beams[context]
+        return [ids_of(beam.live + n) for n in range(beam.live_count)]
+
+    cdef void forward(self, Team* team) noexcept nogil:
+        cdef Team smaller = divide(team, self.lane_count)
+        cdef Index _, number = smaller.number
+        while number < self.lane_count:
+            for _ in range(self.steps):
+                if self.lanes[number].rows == 0:
+                    break
+                self.step(&smaller, number, row(self.thread_memory, team.rank))
+            number += smaller.teams
+
+    cdef void step(self, Team* team, Index number, float* memory) noexcept nogil:
+        cdef Lane* lane = self.lanes + number
+        cdef Row* lane_rows = self.rows + lane.contexts.first * self.beam_size
+        cdef Index n, i, c, pieces = (lane.rows + self.lane_slots - 1) // self.lane_slots
+        cdef Span piece, own
+        cdef Tick tick
+        for n in range(pieces):
+            piece = part(n, pieces, lane.rows, 1)
+            tick = make_tick(lane.first_node + piece.first, piece.count, number * self.lane_slots)
+            self.decoder.step(team, tick)
+            self.output.forward(team, rows(self.decoder.features, nodes_of(tick)), tick.slot)
+            own = own_rows(team, piece.count)
+            for i in range(own.first, end(own)):
+                self.propose(
+                    lane_rows + piece.first + i, self.output.distribution(tick.slot + i),
+                    self.beams[self.decoder.context[tick.first + i]].seed, memory,
+                )
+            wait(team)
+        if team.rank == 0:
+            n = 0
+            for c in range(lane.contexts.first, end(lane.contexts)):
+                i = self.beams[c].live_count
+                self.choose(self.beams + c, lane_rows + n, lane.first_node + n)
+                n += i
+            self.list_rows(lane)
+        wait(team)
+
+    cdef void list_rows(self, Lane* lane) noexcept nogil:
+        """Give each live hypothesis a row, and a node for its next step."""
+        cdef Index base = lane.contexts.first * self.beam_size, c, n, node
+        cdef const Hypothesis* reply
+        lane.first_node = 2 * base + (lane.first_node == 2 * base) * lane.contexts.count * self.beam_size
+        lane.rows = 0
+        for c in range(lane.contexts.first, end(lane.contexts)):
+            for n in range(self.beams[c].live_count):
+                reply, node = self.beams[c].live + n, lane.first_node + lane.rows
+                self.decoder.token[node] = reply.ids[reply.length - 1] if reply.length else BOS
+                self.decoder.parent[node], self.decoder.context[node] = reply.node, c
+                self.rows[base + lane.rows].reply = reply
+                self.rows[base + lane.rows].candidates = (
+                    self.candidates + (base + lane.rows) * (self.beam_size + 1)
+                )
+                lane.rows += 1
+
+    cdef void propose(self, Row* row, Distribution p, uint64_t seed, float* memory) noexcept nogil:
+        """A row's candidates: one more than the beam's size, since one of them may be </s>."""
+        cdef const Hypothesis* reply = row.reply
+        cdef Candidate* found = row.candidates
+        cdef Index n, j
+        row.log_total = p.log_total
+        if reply.length < self.rules.forced_count:
+            found.token, row.count = self.rules.forced[reply.length], 1
+            found.logit = p.logits[found.token]
+            found.log_prob = found.logit - p.log_total
+            return
+        self.rules.steer(reply, p, memory)
+        if self.samples:
+            row.count = sample(
+                found, self.sampling, mix(mix(seed) + reply.length), p, self.rules, reply,
+                <void*>((<Index>(memory + self.rules.max_length) + 63) & -64),
+            )
+        else:
+            row.count = top_k(found, self.beam_size + (self.beam_size > 1), p, self.rules, reply)
+        for n in range(row.count):
+            found[n].log_prob = found[n].logit - p.log_total
+            for j in range(reply.length if self.rules.repetition_penalty != 1 else 0):
+                if reply.ids[j] == found[n].token:
+                    found[n].log_prob = memory[j] - p.log_total
+
+    cdef void choose(self, Beam* beam, Row* rows, Index first_node) noexcept nogil:
+        """Merge a context's rows of candidates into its next live and its ended hypotheses."""
+        cdef Index n, best, rank = 0, kept = 0
+        cdef Candidate candidate
+        cdef Hypothesis* longer
+        while kept < self.beam_size:
+            best = -1
+            for n in range(beam.live_count):
+                if rows[n].count and (best < 0 or score_of(rows + n) > score_of(rows + best)):
+                    best = n
+            if best < 0:
+                break
+            candidate = rows[best].candidates[0]
+            if candidate.token != EOS:
+                longer = beam.next_live + kept
+                self.rules.extend(longer, beam.live + best, candidate.token)
+                longer.log_prob = beam.live[best].log_prob + candidate.log_prob
+                longer.score, longer.node = score_of(rows + best), first_node + best
+                kept += 1
+            elif rank < self.beam_size:
+                finish(beam, beam.live + best, candidate.log_prob, True)
+            rows[best].candidates += 1
+            rows[best].count -= 1
+            rank += 1
+        if rank:  # otherwise the rules allow nothing, and the live ones end as they stand
+            beam.live, beam.next_live, beam.live_count = beam.next_live, beam.live, kept
+        if beam.ended_count >= self.beam_size:
+            beam.live_count = 0
+        elif rank == 0 or beam.live.length == self.rules.max_length:
+            for n in range(beam.live_count):
+                finish(beam, beam.live + n, 0, False)
+            beam.live_count = 0
+
+
+cdef inline double score_of(const Row* row) noexcept nogil:
+    """Of the row's best remaining extension."""
+    return row.reply.score + (row.candidates.logit - row.log_total)
+
+
+cdef void finish(Beam* beam, const Hypothesis* reply, float log_prob, bint closed) noexcept nogil:
+    cdef Hypothesis* ended = beam.ended + beam.ended_count
+    memcpy(ended.ids, reply.ids, reply.length * sizeof(Index))
+    ended.length, ended.log_prob, ended.node = reply.length, reply.log_prob + log_prob, closed
+    beam.ended_count += 1
+
+
+cdef tuple ids_of(const Hypothesis* reply):
+    return tuple([reply.ids[n] for n in range(reply.length)])

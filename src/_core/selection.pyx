@@ -1,0 +1,141 @@
+"""Picks next tokens from one row of logits: the best few, or one at random.
+
+Both return how many they found, which is fewer only if the rules allow no more.
+"""
+
+from libc.math cimport INFINITY, expf
+
+from .job cimport mix
+from .output cimport block_columns
+from .rows cimport Span, end
+from .simd cimport simd
+
+cdef enum:
+    PATIENCE = 16  # refused draws, before the rules are asked about every token
+
+
+cdef inline bint worse(Candidate a, Candidate b) noexcept nogil:
+    return a.logit < b.logit or (a.logit == b.logit and a.token > b.token)
+
+
+cdef inline void sink(Candidate* heap, Index count, Candidate moving) noexcept nogil:
+    """Replace the top of a heap that has its worst there."""
+    cdef Index child, at = 0
+    while 2 * at + 1 < count:
+        child = 2 * at + 1
+        child += child + 1 < count and worse(heap[child + 1], heap[child])
+        if not worse(heap[child], moving):
+            break
+        heap[at], at = heap[child], child
+    heap[at] = moving
+
+
+cdef Index top_k(Candidate* best, Index k, Distribution p, Rules rules,
+                 const Hypothesis* reply) noexcept nogil:
+    """The k best allowed tokens, best first. Most blocks are passed over for their peak."""
+    cdef Candidate candidate, worst
+    cdef Index n, block, found = 0
+    cdef Span words
+    candidate.token, candidate.logit, candidate.log_prob = p.width, -INFINITY, 0
+    for n in range(k):
+        best[n] = candidate
+    for block in range(p.blocks):
+        words = block_columns(block, p.width)
+        n = words.first
+        while p.peaks[block] > best[0].logit:
+            n = simd.first_above(p.logits, n, end(words), best[0].logit)
+            if n == end(words):
+                break
+            if rules.allows(reply, n):
+                candidate.token, candidate.logit = n, p.logits[n]
+                sink(best, k, candidate)
+                found += 1
+            n += 1
+    for n in range(k - 1, 0, -1):
+        worst = best[0]
+        sink(best, n, best[n])
+        best[n] = worst
+    return min(found, k)
+
+
+cdef inline float uniform(uint64_t seed) noexcept nogil:
+    return <float>(mix(seed) >> 40) / (1 << 24)
+
+
+cdef inline Index pick(const float* weights, Index count, float* mass) noexcept nogil:
+    """Where `mass` falls among the weights, never on a zero. It is left as the part within."""
+    cdef Index n, last = -1
+    for n in range(count):
+        if weights[n] > 0:
+            if mass[0] < weights[n]:
+                return n
+            mass[0] -= weights[n]
+            last = n
+    return last
+
+
+cdef Index sample(Candidate* drawn, Sampling how, uint64_t seed, Distribution p, Rules rules,
+                  const Hypothesis* reply, void* scratch) noexcept nogil:
+    """`scratch` has room for a Candidate and a float for each logit."""
+    if not 0 < how.top_k < p.size:
+        return sample_from_all(drawn, how, seed, p, rules, reply, <float*>scratch)
+    cdef Candidate* best = <Candidate*>scratch
+    cdef float* weights = <float*>(best + how.top_k)
+    cdef Index n, count = top_k(best, how.top_k, p, rules, reply)
+    cdef float total = 0, mass = 0
+    if count == 0:
+        return 0
+    for n in range(count):
+        weights[n] = expf((best[n].logit - best[0].logit) / how.temperature)
+        total += weights[n]
+    n = 0
+    while n == 0 or (n < count and mass < how.top_p * total):
+        mass += weights[n]
+        n += 1
+    mass *= uniform(seed)
+    drawn[0] = best[max(0, pick(weights, n, &mass))]
+    return 1
+
+
+cdef Index sample_from_all(Candidate* drawn, Sampling how, uint64_t seed, Distribution p,
+                           Rules rules, const Hypothesis* reply, float* weights) noexcept nogil:
+    """Draw until a token is allowed and within the nucleus, which needs no sorting.
+
+    A refused token is given no weight, and so are all those that `top_p` is seen to cut off.
+    """
+    if top_k(drawn, 1, p, rules, reply) == 0:
+        return 0
+    cdef float peak = drawn.logit, total, mass, nucleus = 0, floor = 0
+    cdef float* sums = weights + p.width
+    cdef Index attempt, block, token = simd.first_above(p.logits, 0, p.width, peak)
+    cdef Span words
+    while token < p.width:  # better than the best allowed token, so not allowed
+        p.logits[token] = -INFINITY
+        token = simd.first_above(p.logits, token, p.width, peak)
+    simd.exp(weights, p.logits, p.width, peak, 1 / how.temperature)
+    for attempt in range(p.size + PATIENCE):
+        if attempt == PATIENCE:
+            for token in range(p.size):
+                weights[token] *= rules.allows(reply, token)
+        total = 0
+        for block in range(p.blocks):
+            words = block_columns(block, p.width)
+            sums[block] = simd.sum_above(weights + words.first, words.count, floor)
+            total += sums[block]
+        if attempt == 0:
+            nucleus = how.top_p * total
+        mass = total * uniform(seed + attempt)
+        words = block_columns(max(0, pick(sums, p.blocks, &mass)), p.width)
+        for token in range(words.first, end(words) if floor else 0):
+            weights[token] *= weights[token] > floor
+        token = words.first + pick(weights + words.first, words.count, &mass)
+        if token < words.first:
+            break
+        if not rules.allows(reply, token):
+            weights[token] = 0
+        elif how.top_p < 1 and simd.sum_above(weights, p.width, weights[token]) > nucleus:
+            floor = weights[token]
+        else:
+            drawn.token, drawn.logit = token, p.logits[token]
+            break
+    return 1

@@ -1,0 +1,71 @@
+from libc.stdint cimport int32_t, uint32_t
+
+from .rows cimport Index
+
+
+cdef extern from "vector/primitives.h" nogil:
+    enum:
+        STRIP
+        FLOAT32
+        BFLOAT16
+        INT8
+        MOST_TABLES
+
+    ctypedef struct Operand:
+        uint32_t* words
+        Index stride
+        Index step
+        float* scales
+        int32_t* sums
+
+    ctypedef struct Product:
+        Operand left
+        Operand right
+        Index rows
+        Index columns
+        Index depth
+        float* out
+        const float* addend
+        Index out_stride
+        Index addend_stride
+
+    ctypedef struct TanhSums:
+        const float* one
+        const float* many
+        const float* v
+        Index count
+        Index stride
+        Index n
+        bint exponentiated
+
+    ctypedef void (*Multiply)(const Product*) noexcept nogil
+
+    ctypedef struct Primitives:
+        const char* name
+        bint native_bfloat16
+        int activation_levels
+        int weight_offset
+        Multiply multiply[3]
+        void pack(int, Operand, const float*, Index, Index, Index) nogil
+        void to_bfloat16(void*, const float*, Index) nogil
+        int32_t to_int8(void*, const float*, Index, float, int) nogil
+        float largest(const float*, Index) nogil
+        float largest_magnitude(const float*, Index) nogil
+        Index first_above(const float*, Index, Index, float) nogil
+        float sum_above(const float*, Index, float) nogil
+        void dots(float*, const float*, const float*, Index, Index, Index) nogil
+        void scale(float*, const float*, float, Index) nogil
+        void add_scaled(float*, const float*, float, Index) nogil
+        void times(float*, const float*, const float*, Index) nogil
+        void blend(float*, const float*, const float*, const float*, Index) nogil
+        void dropout(float*, Index, uint32_t, float) nogil
+        float exp(float*, const float*, Index, float, float) nogil
+        void sigmoid(float*, Index) nogil
+        void tanh(float*, Index) nogil
+        void tanh_scores(float*, const TanhSums*) nogil
+        void tanh_slopes(float*, float*, const TanhSums*, const float*) nogil
+
+    int hran_supported_primitives(const Primitives**)
+
+
+cdef Primitives simd

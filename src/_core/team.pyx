@@ -1,0 +1,116 @@
+"""Threads: one parallel region for a sweep, divided into teams that meet at barriers."""
+
+from cython.parallel cimport parallel, threadid
+from libc.stdint cimport uint64_t
+from libc.string cimport memset
+
+
+cdef extern from "<sched.h>" nogil:
+    int sched_yield()
+
+
+cdef extern from "vector/cpu.h" nogil:
+    const bint HAS_OPENMP
+    const uint64_t FLUSH_DENORMALS
+    int omp_get_num_threads()
+    int atomic_read(int*)
+    void atomic_write(int*, int)
+    int atomic_increment(int*)
+    void spin_hint()
+    uint64_t float_control()
+    void set_float_control(uint64_t)
+
+
+cdef enum:
+    SPINS_BEFORE_YIELDING = 400
+    EDGE_COST = 24  # fetching a row or column costs about as much as this many of its cells
+    LEAST_WIDTH = 1024  # of the scratch, which the blocks of the products rely on
+
+OPENMP = HAS_OPENMP
+
+
+cdef class Sweep:
+    """Work that runs forward, and perhaps backward, in one parallel region each."""
+
+    cdef int enlist(self, Arena arena, Index threads, Index widest) except -1:
+        """Set the threads up, each with scratch for TICK_ROWS rows of `widest` floats."""
+        self.threads = threads if HAS_OPENMP else 1
+        self.scratch_size = TICK_ROWS * (max(LEAST_WIDTH, widest) + STRIP)
+        self.scratch = arena.shared_floats(2 * self.threads * self.scratch_size)
+        self.barriers = <Barrier*>arena.take((1 + self.threads) * sizeof(Barrier))
+        memset(self.barriers, 0, (1 + self.threads) * sizeof(Barrier))
+        return 0
+
+    cdef void forward(self, Team* team) noexcept nogil:
+        pass
+
+    cdef void backward(self, Team* team) noexcept nogil:
+        pass
+
+    cdef void join(self, Index rank, Index size, bint backward) noexcept nogil:
+        cdef Team team
+        team.rank, team.size, team.number, team.teams = rank, size, 0, 1
+        team.barrier = self.barriers
+        team.operand = self.scratch + 2 * rank * self.scratch_size
+        team.spare = team.operand + self.scratch_size
+        cdef uint64_t flags = float_control()
+        set_float_control(flags | FLUSH_DENORMALS)
+        if backward:
+            self.backward(&team)
+        else:
+            self.forward(&team)
+        set_float_control(flags)
+
+    cdef void run(self, bint backward) noexcept:
+        with nogil, parallel(num_threads=self.threads):
+            self.join(threadid(), omp_get_num_threads(), backward)  # OpenMP may grant fewer
+
+    def run_forward(self):
+        self.run(False)
+
+    def run_backward(self):
+        self.run(True)
+
+
+cdef void meet(Team* team) noexcept nogil:
+    cdef Barrier* barrier = team.barrier
+    cdef int generation = atomic_read(&barrier.generation)
+    cdef Index spins = 0
+    if atomic_increment(&barrier.arrived) == team.size:
+        atomic_write(&barrier.arrived, 0)
+        atomic_write(&barrier.generation, generation ^ 1)
+        return
+    while atomic_read(&barrier.generation) == generation:
+        spins += 1
+        if spins < SPINS_BEFORE_YIELDING:
+            spin_hint()
+        else:
+            sched_yield()
+
+
+cdef Team divide(Team* team, Index teams) noexcept nogil:
+    """This thread's place once the whole team is divided into at most `teams` smaller ones."""
+    cdef Team smaller = team[0]
+    smaller.teams = min(teams, team.size)
+    smaller.number = team.rank * smaller.teams // team.size
+    cdef Span members = part(smaller.number, smaller.teams, team.size, 1)
+    smaller.rank, smaller.size = team.rank - members.first, members.count
+    smaller.barrier = team.barrier + 1 + smaller.number
+    return smaller
+
+
+cdef Cell grid_share(Team* team, Index rows, Index columns, Index row_grain,
+                     Index column_grain) noexcept nogil:
+    """This thread's cell of a product's output, in the grid whose largest cell costs least."""
+    cdef Index down, height, width, cost, best = 1, least = -1
+    for down in range(1, team.size + 1):
+        if team.size % down == 0:
+            height = part(0, down, rows, row_grain).count
+            width = part(0, team.size // down, columns, column_grain).count
+            cost = height * width + EDGE_COST * (height + width)
+            if least < 0 or cost < least:
+                best, least = down, cost
+    cdef Cell cell
+    cell.rows = part(team.rank % best, best, rows, row_grain)
+    cell.columns = part(team.rank // best, team.size // best, columns, column_grain)
+    return cell

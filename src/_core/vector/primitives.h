@@ -1,0 +1,92 @@
+/* The table of vector primitives. Each instruction set fills one in from the same source.
+ *
+ * Unless a comment says otherwise, every length `n` is a multiple of STRIP.
+ */
+#ifndef HRAN_PRIMITIVES_H
+#define HRAN_PRIMITIVES_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+enum { STRIP = 16 };
+
+/* A word is 32 bits: one float32, two bfloat16 or four int8, so `count >> format` words. */
+enum { FLOAT32, BFLOAT16, INT8 };
+
+/* One side of a product, as words that run along the summed dimension.
+ *
+ * On the left, word k of row i is at  words[i * stride + k * step].
+ * On the right, word k of column j is at  words[j / STRIP * stride + k * step + j % STRIP].
+ */
+typedef struct {
+    uint32_t *words;
+    ptrdiff_t stride, step;
+    float *scales;  /* int8: one for each row on the left, or for each column on the right */
+    int32_t *sums;  /* int8, on the left: each row's sum, which cancels `weight_offset` */
+} Operand;
+
+/* out = left x right + addend. The addend may be NULL, `out` itself, or a bias with stride 0. */
+typedef struct {
+    Operand left, right;
+    ptrdiff_t rows, columns, depth; /* any number of rows; depth is in words */
+    float *out;
+    const float *addend;
+    ptrdiff_t out_stride, addend_stride;
+} Product;
+
+/* tanh(one + many[j]) for j < count, under the attention's vector v.
+ *
+ * If `exponentiated`, both hold exp(2x) in place of x, and a tanh costs one reciprocal.
+ */
+typedef struct {
+    const float *one, *many, *v;
+    ptrdiff_t count, stride, n;
+    int exponentiated;
+} TanhSums;
+
+typedef struct {
+    const char *name;
+    int native_bfloat16;
+    int activation_levels; /* int8 activations lie within plus or minus this */
+    int weight_offset;     /* added to int8 weights, where the instruction wants them unsigned */
+
+    void (*multiply[3])(const Product *product);
+    /* Lay x [depth, n] out as a right operand, in float32 or bfloat16. Any depth. */
+    void (*pack)(int format, Operand out, const float *x, ptrdiff_t stride, ptrdiff_t depth,
+                 ptrdiff_t n);
+    void (*to_bfloat16)(void *out, const float *x, ptrdiff_t n);
+    /* out = round(x * factor) + offset. Returns the sum without the offsets. */
+    int32_t (*to_int8)(void *out, const float *x, ptrdiff_t n, float factor, int offset);
+
+    float (*largest)(const float *x, ptrdiff_t n);
+    float (*largest_magnitude)(const float *x, ptrdiff_t n);
+    /* The first index from `start` (any number) with x above `floor`, or else n. */
+    ptrdiff_t (*first_above)(const float *x, ptrdiff_t start, ptrdiff_t n, float floor);
+    float (*sum_above)(const float *x, ptrdiff_t n, float floor);
+    /* out[j] = x . many[j], for any count. */
+    void (*dots)(float *out, const float *x, const float *many, ptrdiff_t count, ptrdiff_t stride,
+                 ptrdiff_t n);
+
+    void (*scale)(float *out, const float *x, float factor, ptrdiff_t n);
+    void (*add_scaled)(float *out, const float *x, float factor, ptrdiff_t n);
+    void (*times)(float *out, const float *x, const float *y, ptrdiff_t n);
+    /* out = (1 - share) * x + share * y */
+    void (*blend)(float *out, const float *x, const float *y, const float *share, ptrdiff_t n);
+    /* Zero x[i] if the hash of key + i falls under `rate`; else divide it by 1 - rate. */
+    void (*dropout)(float *x, ptrdiff_t n, uint32_t key, float rate);
+
+    /* Returns the sum of exp(factor * (x - shift)), and stores the terms unless out is NULL. */
+    float (*exp)(float *out, const float *x, ptrdiff_t n, float shift, float factor);
+    void (*sigmoid)(float *x, ptrdiff_t n);
+    void (*tanh)(float *x, ptrdiff_t n);
+    /* out[j] = v . (tanh_j - 1). The constant does not matter to a softmax. */
+    void (*tanh_scores)(float *out, const TanhSums *sums);
+    /* d_one += v * sum_j w[j] (1 - tanh_j^2), and d_v += sum_j w[j] tanh_j unless it is NULL. */
+    void (*tanh_slopes)(float *d_one, float *d_v, const TanhSums *sums, const float *w);
+} Primitives;
+
+/* Fills `found` with the tables that this CPU can run, fastest first, and returns how many. */
+enum { MOST_TABLES = 8 };
+int hran_supported_primitives(const Primitives **found);
+
+#endif

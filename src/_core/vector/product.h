@@ -1,0 +1,152 @@
+/* The product of any rows with a packed matrix, in each number format, and the conversions. */
+
+enum {
+    PER_STRIP = STRIP / LANES,         /* vectors across one strip */
+    ACCUMULATORS = REGISTERS * 3 / 4,  /* the other registers hold operands */
+    TALLEST = PER_STRIP * 6 <= ACCUMULATORS ? 6 : 3,
+    WIDEST = 8 / PER_STRIP,            /* in strips */
+};
+
+#if defined(USE_BF16)
+#define NATIVE_BFLOAT16 1
+#else
+#define NATIVE_BFLOAT16 0
+#endif
+
+/* Without instructions for it, each half of a bfloat16 word is widened in a pass of its own. */
+INLINE int passes(int format) { return format == BFLOAT16 && !NATIVE_BFLOAT16 ? 2 : 1; }
+
+INLINE floats widen(int format, int pass, floats x) {
+    if (passes(format) == 1) return x;
+    return (floats)(pass ? (words)x & 0xffff0000 : (words)x << 16);
+}
+
+INLINE floats accumulate(int format, floats sum, floats x, floats w) {
+    if (format == INT8) return (floats)dot_int8((ints)sum, (ints)x, (ints)w);
+#if defined(USE_BF16)
+    if (format == BFLOAT16) return _mm512_dpbf16_ps(sum, (__m512bh)x, (__m512bh)w);
+#endif
+    return sum + x * w;
+}
+
+/* One tile of the output, held in registers while the sum runs. It prefetches `ahead`. */
+INLINE void tile(int format, int height, int strips, const Product *p, ptrdiff_t row,
+                 ptrdiff_t column, const uint32_t *ahead) {
+    const int width = strips * PER_STRIP;
+    const Operand left = p->left, right = p->right;
+    const uint32_t *x = left.words + row * left.stride;
+    const uint32_t *w = right.words + column / STRIP * right.stride;
+    const ptrdiff_t out_stride = p->out_stride, addend_stride = p->addend_stride;
+    float *out = p->out + row * out_stride + column;
+    floats sums[TALLEST][WIDEST * PER_STRIP];
+
+    UNROLLED for (int i = 0; i < height; i++) {
+        ints start = {0};
+        if (format == INT8) start -= WEIGHT_OFFSET * left.sums[row + i];
+        UNROLLED for (int j = 0; j < width; j++) sums[i][j] = (floats)start;
+        UNROLLED for (int j = 0; j < strips; j++)
+            __builtin_prefetch(out + i * out_stride + j * STRIP, 1);
+    }
+    ptrdiff_t remaining = p->depth;
+    do {
+        __builtin_prefetch(ahead, 0, 2);
+        UNROLLED for (int pass = 0; pass < passes(format); pass++) {
+            floats weights[WIDEST * PER_STRIP];
+            UNROLLED for (int j = 0; j < width; j++) {
+                const uint32_t *at = w + j / PER_STRIP * right.stride + j % PER_STRIP * LANES;
+                weights[j] = widen(format, pass, load(at));
+            }
+            UNROLLED for (int i = 0; i < height; i++) {
+                floats input = widen(format, pass, splat_word(x + i * left.stride));
+                UNROLLED for (int j = 0; j < width; j++)
+                    sums[i][j] = accumulate(format, sums[i][j], input, weights[j]);
+            }
+        }
+        x += left.step, w += right.step, ahead += right.step;
+    } while (--remaining);
+
+    const float *addend = p->addend;
+    UNROLLED for (int i = 0; i < height; i++) {
+        UNROLLED for (int j = 0; j < width; j++) {
+            floats y = sums[i][j];
+            if (format == INT8) {
+                y = __builtin_convertvector((ints)y, floats);
+                y *= left.scales[row + i] * load(right.scales + column + j * LANES);
+            }
+            if (addend) y += load(addend + (row + i) * addend_stride + column + j * LANES);
+            store(out + i * out_stride + j * LANES, y);
+        }
+    }
+}
+
+INLINE int fits(int height, int strips) {
+    return height <= TALLEST && strips <= WIDEST && height * strips * PER_STRIP <= ACCUMULATORS;
+}
+
+/* The switch makes the tile's shape a constant, so that its loops unroll. */
+#define TILE(HEIGHT, STRIPS)                                                                      \
+    case HEIGHT * 16 + STRIPS:                                                                    \
+        if (fits(HEIGHT, STRIPS)) tile(format, HEIGHT, STRIPS, p, row, column, ahead);            \
+        break;
+#define TILES(HEIGHT) TILE(HEIGHT, 1) TILE(HEIGHT, 2) TILE(HEIGHT, 4) TILE(HEIGHT, 8)
+
+INLINE void multiply(int format, const Product *p) {
+    const int tiles = (p->rows + TALLEST - 1) / TALLEST;
+    if (tiles == 0 || p->depth == 0) return;
+    const int lowest = p->rows / tiles, taller = p->rows % tiles; /* even heights: 7 is 4 + 3 */
+    int strips = WIDEST;
+    for (ptrdiff_t column = 0; column < p->columns; column += strips * STRIP) {
+        while (!fits(lowest + (taller > 0), strips) || column + strips * STRIP > p->columns)
+            strips /= 2;
+        ptrdiff_t row = 0;
+        for (int t = 0; t < tiles; t++) {
+            /* While one panel of strips is in use, each tile fetches a strip of the next. */
+            ptrdiff_t strip = column / STRIP + (tiles > 1 && t < strips ? strips + t : 0);
+            const uint32_t *ahead = p->right.words + strip * p->right.stride;
+            const int height = lowest + (t < taller);
+            switch (height * 16 + strips) { TILES(1) TILES(2) TILES(3) TILES(4) TILES(5) TILES(6) }
+            row += height;
+        }
+    }
+}
+
+PRIMITIVE void multiply_float32(const Product *p) { multiply(FLOAT32, p); }
+PRIMITIVE void multiply_bfloat16(const Product *p) { multiply(BFLOAT16, p); }
+PRIMITIVE void multiply_int8(const Product *p) { multiply(INT8, p); }
+
+/* The nearest bfloat16, ties to even, in the upper half of each word. */
+INLINE words rounded(floats x) { return (words)x + 0x7fff + ((words)x >> 16 & 1); }
+
+PRIMITIVE void to_bfloat16(void *out, const float *x, ptrdiff_t n) {
+    EACH_VECTOR(i, n) {
+        halves y = __builtin_convertvector(rounded(load(x + i)) >> 16, halves);
+        memcpy((uint16_t *)out + i, &y, sizeof y);
+    }
+}
+
+PRIMITIVE int32_t to_int8(void *out, const float *x, ptrdiff_t n, float factor, int offset) {
+    floats sum = {0}; /* whole numbers, exact up to 2^24 */
+    EACH_VECTOR(i, n) {
+        floats shifted = load(x + i) * factor + ROUNDER;
+        bytes y = low_bytes((ints)shifted + offset);
+        memcpy((uint8_t *)out + i, &y, sizeof y);
+        sum += shifted - ROUNDER;
+    }
+    return (int32_t)lane_sum(sum);
+}
+
+PRIMITIVE void pack(int format, Operand out, const float *x, ptrdiff_t stride, ptrdiff_t depth,
+                    ptrdiff_t n) {
+    for (ptrdiff_t k = 0; k < depth; k += 1 << format) {
+        const float *from = x + k * stride;
+        uint32_t *to = out.words + (k >> format) * out.step;
+        EACH_VECTOR(j, n) {
+            floats y = load(from + j);
+            if (format == BFLOAT16) {
+                words next = k + 1 < depth ? rounded(load(from + stride + j)) : (words){0};
+                y = (floats)(rounded(y) >> 16 | (next & 0xffff0000));
+            }
+            store(to + (size_t)j / STRIP * out.stride + (size_t)j % STRIP, y);
+        }
+    }
+}

@@ -1,0 +1,31 @@
+/* Compiles every primitive for the including file's instruction set, as the table TABLE. */
+#include "lanes.h"
+
+#include "elementwise.h"
+#include "product.h"
+
+const Primitives TABLE = {
+    .name = NAME,
+    .native_bfloat16 = NATIVE_BFLOAT16,
+    .activation_levels = ACTIVATION_LEVELS,
+    .weight_offset = WEIGHT_OFFSET,
+    .multiply = {multiply_float32, multiply_bfloat16, multiply_int8},
+    .pack = pack,
+    .to_bfloat16 = to_bfloat16,
+    .to_int8 = to_int8,
+    .largest = largest,
+    .largest_magnitude = largest_magnitude,
+    .first_above = first_above,
+    .sum_above = sum_above,
+    .dots = dots,
+    .scale = scale,
+    .add_scaled = add_scaled,
+    .times = times,
+    .blend = blend,
+    .dropout = dropout,
+    .exp = exp_sum,
+    .sigmoid = sigmoid_in_place,
+    .tanh = tanh_in_place,
+    .tanh_scores = tanh_scores,
+    .tanh_slopes = tanh_slopes,
+};
