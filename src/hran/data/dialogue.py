@@ -1,0 +1,73 @@
+"""One dialogue: its turns, and who spoke them."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
+from typing import overload
+
+from hran import checks
+
+_SEPARATOR = b"\xff"  # never part of UTF-8
+
+
+@lru_cache(maxsize=4096)
+def _shared(speakers: tuple[str | None, ...]) -> tuple[str | None, ...]:
+    return tuple(speaker and sys.intern(speaker) for speaker in speakers)
+
+
+class Dialogue(Sequence[str]):
+    """A sequence of turns. `speakers` has a name, or None, for each.
+
+    If `answerer` names a speaker, only that one's turns are trained and evaluated on.
+    The turns are held as one piece of UTF-8, so that a million dialogues fit in memory.
+    """
+
+    __slots__ = ("_text", "answerer", "speakers")
+
+    def __init__(
+        self,
+        turns: Iterable[str],
+        speakers: Iterable[str | None] | None = None,
+        answerer: frozenset[str] | None = None,
+    ) -> None:
+        encoded = [turn.encode() for turn in checks.texts("a dialogue", turns)]
+        self._text = _SEPARATOR.join(encoded)
+        self.speakers = _shared((None,) * len(encoded) if speakers is None else tuple(speakers))
+        self.answerer = answerer
+        if len(self.speakers) != len(encoded):
+            raise ValueError(f"{len(encoded)} turns were given, but {len(self.speakers)} speakers")
+
+    def __len__(self) -> int:
+        return len(self.speakers)
+
+    def __iter__(self) -> Iterator[str]:
+        return map(bytes.decode, self._text.split(_SEPARATOR) if self.speakers else ())
+
+    @overload
+    def __getitem__(self, index: int) -> str: ...
+    @overload
+    def __getitem__(self, index: slice) -> Dialogue: ...
+    def __getitem__(self, index: int | slice) -> str | Dialogue:
+        if isinstance(index, slice):
+            return Dialogue(list(self)[index], self.speakers[index], self.answerer)
+        return list(self)[index]
+
+    def __eq__(self, other: object) -> bool:
+        """Dialogues are equal if their turns are, and equal to a list or tuple of the turns."""
+        return isinstance(other, Dialogue | list | tuple) and list(self) == list(other)
+
+    def __hash__(self) -> int:
+        return hash(tuple(self))
+
+    def __repr__(self) -> str:
+        return f"Dialogue({list(self)}, speakers={self.speakers})"
+
+
+def mark_responses(dialogue: Sequence[str]) -> tuple[list[str], list[bool]]:
+    """A dialogue's turns, and whether each is one to learn or to score."""
+    turns = checks.texts("a dialogue", dialogue)
+    if isinstance(dialogue, Dialogue) and dialogue.answerer is not None:
+        return turns, [speaker in dialogue.answerer for speaker in dialogue.speakers]
+    return turns, [True] * len(turns)

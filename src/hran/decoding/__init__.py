@@ -1,0 +1,1 @@
+"""From the options of `generate` to replies."""

@@ -1,0 +1,89 @@
+"""What the search needs to know of how tokens are spelt."""
+
+from __future__ import annotations
+
+from bisect import bisect_left
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from hran.arrays import Flags
+from hran.data.corpus import encode_utterance
+from hran.text.tokenizer import EOS, Tokenizer
+
+# Reasons for which a token belongs with the one before it, as bits.
+_IN_A_WORD, _IN_A_NUMBER, _ALWAYS = 1, 2, 4
+
+
+@dataclass(frozen=True)
+class Start:
+    """How a reply begins: with the `forced` tokens, then one of the `opening` ones if given.
+
+    The user's own `text` stands for the forced tokens and for `overlap` bytes of the next.
+    """
+
+    text: str = ""
+    forced: tuple[int, ...] = ()
+    opening: Flags | None = None
+    overlap: int = 0
+
+
+class Spelling:
+    def __init__(self, tokenizer: Tokenizer) -> None:
+        self.tokenizer = tokenizer
+        self.bytes = np.frombuffer(b"".join(tokenizer.spellings), np.uint8)
+        self.offsets = np.cumsum([0, *map(len, tokenizer.spellings)])
+
+        # A token that `eyes` the `hooks` of the one before is spared by the guard against loops.
+        first, second, last = (
+            self.bytes.take(at, mode="clip")
+            for at in (self.offsets[:-1], self.offsets[:-1] + 1, self.offsets[1:] - 1)
+        )
+        lead = np.where((first == ord(" ")) & (np.diff(self.offsets) > 1), second, first)
+        byte = np.arange(256)
+        digit, visible = (byte >= ord("0")) & (byte <= ord("9")), (byte > 0x20) & (byte < 0x7F)
+        joiner, continuation = np.isin(byte, list(b",.:-/")), byte >> 6 == 2
+        self.hooks = (_IN_A_WORD * visible[last] | _IN_A_NUMBER * digit[last] | _ALWAYS).astype("B")
+        self.eyes = (
+            _IN_A_WORD * visible[first]
+            | _IN_A_NUMBER * joiner[lead]
+            | _ALWAYS * (digit[lead] | continuation[first])
+        ).astype("B")
+
+    @cached_property
+    def _sorted(self) -> tuple[list[bytes], list[int]]:
+        spellings = self.tokenizer.spellings
+        ids = sorted(range(EOS + 1, len(spellings)), key=spellings.__getitem__)
+        return [spellings[n] for n in ids], ids
+
+    def starting_with(self, stem: bytes) -> list[int]:
+        spellings, ids = self._sorted
+        return ids[bisect_left(spellings, stem) : bisect_left(spellings, stem + b"\xff")]
+
+    def start(self, prefix: str) -> Start:
+        """The last word of a prefix may be unfinished, and would then be split as no whole word
+        is. So its last tokens are taken back, and the model picks a token that covers them."""
+        if not prefix.strip():
+            return Start()
+        ids = encode_utterance(self.tokenizer, prefix.rstrip())[:-1]
+        if prefix[-1].isspace():
+            return self._opening(prefix, ids, b" ")
+        word = (" " + self.tokenizer.normalize(prefix).split()[-1]).encode()
+        for kept in range(max(0, len(ids) - len(word)), len(ids)):
+            taken_back = self.tokenizer.spell(ids[kept:]) if all(ids[kept:]) else word
+            whole_tokens = all(ids[kept:]) or kept == len(ids) - 1
+            if whole_tokens and word.endswith(taken_back) and self.starting_with(taken_back):
+                return self._opening(prefix, ids[:kept], taken_back)
+        return Start(prefix, tuple(ids))
+
+    def _opening(self, prefix: str, forced: list[int], stem: bytes) -> Start:
+        opening = np.zeros(len(self.tokenizer), bool)
+        opening[self.starting_with(stem)] = True
+        return Start(prefix, tuple(forced), opening, len(stem))
+
+    def text(self, start: Start, ids: tuple[int, ...]) -> str:
+        if not start.text:
+            return self.tokenizer.decode(ids)
+        added = self.tokenizer.spell(ids[len(start.forced) :])[start.overlap :]
+        return start.text + added.decode(errors="ignore")

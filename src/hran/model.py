@@ -1,0 +1,213 @@
+"""What the two models share: weights, scoring, training and saving."""
+
+from __future__ import annotations
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import asdict, dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeVar
+
+import numpy as np
+
+from hran import checks, storage
+from hran._core.decoder import Decoder
+from hran._core.forcing import TeacherForcing
+from hran._core.job import Job
+from hran._core.team import Sweep
+from hran.arrays import Floats, Ints
+from hran.config import Config, LanguageModelConfig
+from hran.data.corpus import Corpus
+from hran.decoding.options import SearchOptions
+from hran.decoding.search import Searcher
+from hran.decoding.spelling import Spelling
+from hran.engine import Engine, Workspace, resolve_precision
+from hran.files import StrPath
+from hran.text.tokenizer import Tokenizer
+from hran.threads import resolve_threads
+from hran.weights import FlatWeights, Layout, Weights, adopt, initial_weights
+
+if TYPE_CHECKING:
+    from hran.training.state import Epoch
+
+ConfigT = TypeVar("ConfigT", Config, LanguageModelConfig)
+Example = TypeVar("Example")  # what the model learns from: a dialogue, or a sentence
+
+SCORED_AT_ONCE = 2048  # tokens for each thread, at a hidden size of 256
+
+
+@dataclass(frozen=True, eq=False)
+class Score:
+    """Natural logarithms. `token_log_probs` ends with that of `</s>`."""
+
+    log_prob: float
+    token_log_probs: Floats
+
+    @classmethod
+    def of(cls, token_log_probs: Floats) -> Score:
+        return cls(float(token_log_probs.sum(dtype=np.float64)), token_log_probs)
+
+
+def perplexity_of(loss: float, tokens: int) -> float:
+    return math.inf if loss / tokens > 700 else math.exp(loss / tokens)
+
+
+class Model(ABC, Generic[ConfigT, Example]):
+    kind: ClassVar[str]
+    config_type: ClassVar[type[Config | LanguageModelConfig]]
+
+    def __init__(
+        self,
+        config: ConfigT,
+        tokenizer: Tokenizer,
+        *,
+        weights: Mapping[str, Any] | None = None,
+        seed: int = 0,
+        precision: str = "auto",
+        threads: int | None = None,
+    ) -> None:
+        """Without `weights`, they are drawn from `seed`. `threads` defaults to the CPUs at hand."""
+        if not isinstance(config, self.config_type):
+            raise TypeError(f"config must be a {self.config_type.__name__}, not {config!r}")
+        if not isinstance(tokenizer, Tokenizer):
+            raise TypeError(f"tokenizer must be an hran tokenizer, not {tokenizer!r}")
+        self.config: ConfigT = config
+        self.tokenizer = tokenizer
+        layout = Layout(config.shapes(len(tokenizer)))
+        if weights is None:
+            weights = initial_weights(layout, checks.whole("seed", seed, 0))
+        self._engine = Engine(
+            adopt(layout, weights), resolve_precision(precision), resolve_threads(threads)
+        )
+        self._engine.pack()
+        self._training: list[object] = []  # holds the trainer, while there is one
+
+    @property
+    def weights(self) -> Mapping[str, Floats]:
+        """Copies of the weights, in float32, by name."""
+        return self._engine.weights
+
+    @property
+    def precision(self) -> str:
+        return self._engine.precision
+
+    @property
+    def threads(self) -> int:
+        return self._engine.threads
+
+    @property
+    def parameter_count(self) -> int:
+        return sum(map(math.prod, self._engine.weights.layout.shapes.values()))
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__} of {self.parameter_count:,} weights in {self.precision}>"
+
+    @abstractmethod
+    def _corpus(self, examples: Iterable[Example], skip_long: bool = False) -> Corpus: ...
+
+    @abstractmethod
+    def _force(self, job: Job, corpus: Corpus, batch: Ints) -> tuple[TeacherForcing, list[Sweep]]:
+        """Run some responses forward. Returns their sweep, and the sweeps that came before it."""
+
+    def _log_probs(self, workspace: Workspace, corpus: Corpus, batch: Ints) -> Floats:
+        return self._force(workspace.job(), corpus, batch)[0].log_probs()
+
+    def _scoring_batches(self, corpus: Corpus) -> Iterable[Ints]:
+        """Large enough to fill the products, and small enough that Ctrl-C is soon heard."""
+        tokens = min(SCORED_AT_ONCE, SCORED_AT_ONCE * 256 // self.config.hidden_size)
+        return corpus.batches(tokens * min(self.threads, 32))
+
+    def _each_batch(self, corpus: Corpus) -> Iterator[tuple[Ints, Floats]]:
+        if len(corpus.responses):
+            with self._engine.workspace() as workspace:
+                for batch in self._scoring_batches(corpus):
+                    yield batch, self._log_probs(workspace, corpus, batch)
+
+    def _scores(self, corpus: Corpus) -> list[Score]:
+        return [
+            Score.of(piece)
+            for batch, log_probs in self._each_batch(corpus)
+            for piece in np.split(log_probs, np.cumsum(corpus.lengths[batch[:-1]]))
+        ]
+
+    def _checked_corpus(self, examples: Iterable[Example], skip_long: bool = False) -> Corpus:
+        corpus = examples if isinstance(examples, Corpus) else self._corpus(examples, skip_long)
+        if not len(corpus.responses):
+            raise ValueError(
+                "there is no response to learn or to score: a dialogue needs two turns or more"
+                if self.kind == "hran"
+                else "there is no sentence to learn or to score"
+            )
+        return corpus
+
+    def perplexity(self, data: Iterable[Example]) -> float:
+        """e to the mean loss a token, with `</s>` and `<unk>` counted."""
+        corpus = self._checked_corpus(data)
+        loss = -sum(log_probs.sum(dtype=np.float64) for _, log_probs in self._each_batch(corpus))
+        return perplexity_of(loss, int(corpus.lengths.sum()))
+
+    def gradients(self, data: Iterable[Example]) -> tuple[float, dict[str, Floats]]:
+        """The summed loss and its gradient for each weight, without dropout."""
+        from hran.training.learner import Learner
+
+        corpus, learner = self._checked_corpus(data), Learner(self)
+        loss = sum(learner.add_gradient(corpus, batch) for batch in corpus.batches(1000))
+        return loss, dict(FlatWeights(learner.layout, learner.gradient))
+
+    def fit(
+        self, data: Iterable[Example], *, valid: Iterable[Example] | None = None, **options: Any
+    ) -> list[Epoch]:
+        """Train on `data`, with the options of `hran.FitOptions`. Returns a record of each epoch.
+
+        Other threads may use the model meanwhile. They see the weights of the last whole epoch.
+        """
+        from hran.training.options import FitOptions
+        from hran.training.trainer import Trainer
+
+        settings = FitOptions(**options)
+        corpus = self._checked_corpus(data, skip_long=True)
+        held_out = None if valid is None else self._checked_corpus(valid, skip_long=True)
+        self._training.append(settings)
+        try:
+            if self._training[0] is not settings:
+                raise RuntimeError("this model is being trained already")
+            return Trainer(self, corpus, held_out, settings).run()
+        finally:
+            self._training[:] = [other for other in self._training if other is not settings]
+
+    @cached_property
+    def _spelling(self) -> Spelling:
+        return Spelling(self.tokenizer)
+
+    def _searcher(self, options: dict[str, Any]) -> Searcher:
+        return Searcher(self._spelling, SearchOptions(**options))
+
+    def _stream(
+        self, searcher: Searcher, make_decoder: Callable[[Job], Decoder], context: object
+    ) -> Iterator[str]:
+        with self._engine.workspace() as workspace:
+            yield from searcher.stream(make_decoder(workspace.job()), context)
+
+    def save(self, path: StrPath, *, precision: str = "float32") -> None:
+        """Write the weights, config and tokenizer to one file: in float32, or smaller in int8."""
+        checks.one_of("precision", precision, ("float32", "int8"))
+        weights = self._engine.weights
+        self._write(path, storage.to_int8(weights) if precision == "int8" else dict(weights))
+
+    def _write(self, path: StrPath, tensors: storage.Tensors, **more: Any) -> None:
+        tokenizer = self.tokenizer
+        settings = {"kind": tokenizer.kind, "lowercase": tokenizer.lowercase, "mask": tokenizer.mask}
+        description = {"model": self.kind, "config": asdict(self.config), "tokenizer": settings}
+        vocabulary = np.frombuffer(tokenizer.to_bytes(), np.uint8)
+        storage.write(path, description | more, tensors | {"tokenizer/vocabulary": vocabulary})
+
+    def __reduce__(self) -> tuple[Callable[..., Any], tuple[Any, ...]]:
+        state = (self.config, self.tokenizer, dict(self.weights), self.precision, self.threads)
+        return _unpickle, (type(self), *state)
+
+
+def _unpickle(
+    model_type: Any, config: Any, tokenizer: Any, weights: Weights, precision: str, threads: int
+) -> Any:
+    return model_type(config, tokenizer, weights=weights, precision=precision, threads=threads)

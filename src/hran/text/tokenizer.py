@@ -1,0 +1,86 @@
+"""What every tokenizer does."""
+
+from __future__ import annotations
+
+import codecs
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+from typing import ClassVar
+
+from hran import checks
+from hran.text import masking
+
+SPECIAL_TOKENS = ("<unk>", "<s>", "</s>")
+UNK, BOS, EOS = range(3)
+
+
+def normalize(text: str, lowercase: bool, mask: bool) -> str:
+    if mask:
+        text = masking.mask(text)
+    return text.lower() if lowercase else text
+
+
+class Tokenizer(ABC):
+    """Text is masked and lower-cased, if the tokenizer says so, before it is split.
+
+    `tokens` lists the vocabulary in id order.
+    """
+
+    kind: ClassVar[str]
+
+    def __init__(self, tokens: Sequence[str], lowercase: bool, mask: bool) -> None:
+        checks.whole("the vocabulary's size", len(tokens), 4, checks.MOST_WORDS)
+        self.tokens = tuple(tokens)
+        self.lowercase, self.mask = checks.flag("lowercase", lowercase), checks.flag("mask", mask)
+
+    def __len__(self) -> int:
+        return len(self.tokens)
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__} of {len(self):,} tokens>"
+
+    def normalize(self, text: str) -> str:
+        return normalize(text, self.lowercase, self.mask)
+
+    def encode(self, text: str) -> list[int]:
+        """The ids of a text, without `<s>` or `</s>`."""
+        return self._split(self.normalize(checks.text("text", text)))
+
+    def decode(self, ids: Iterable[int]) -> str:
+        """The text of some ids, less any character that they leave unfinished."""
+        return self.spell(ids).decode(errors="ignore").removeprefix(" ")
+
+    def labels(self, ids: Iterable[int]) -> list[str]:
+        """Text to show for each token. A character split over several stands at the last."""
+        decoder = codecs.getincrementaldecoder("utf-8")("replace")
+        return [decoder.decode(self._spelling(n)) if n > EOS else self.tokens[n] for n in ids]
+
+    def spell(self, ids: Iterable[int]) -> bytes:
+        return b"".join(map(self._spelling, ids))
+
+    @cached_property
+    def spellings(self) -> list[bytes]:
+        """The UTF-8 that each token adds to a text. A word brings the space before it."""
+        return [self._spelling(n) for n in range(len(self))]
+
+    @abstractmethod
+    def _spelling(self, token: int) -> bytes: ...
+
+    @abstractmethod
+    def _split(self, text: str) -> list[int]: ...
+
+    @abstractmethod
+    def to_bytes(self) -> bytes:
+        """The vocabulary, as a model file holds it."""
+
+    @classmethod
+    @abstractmethod
+    def from_bytes(cls, data: bytes, *, lowercase: bool, mask: bool) -> Tokenizer: ...
+
+    @classmethod
+    @abstractmethod
+    def train(
+        cls, texts: Iterable[str], vocab_size: int | None, *, lowercase: bool, mask: bool
+    ) -> Tokenizer:
+        """A tokenizer of at most `vocab_size` tokens, or of a size that suits the texts."""

@@ -1,0 +1,83 @@
+"""The tokenizer of the papers: words between spaces."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+
+from hran import checks
+from hran.text.tokenizer import BOS, EOS, SPECIAL_TOKENS, UNK, Tokenizer, normalize
+
+DEFAULT_SIZE = 10_000
+# Thai, Lao, Myanmar, Khmer, kana and Han: more of them in a row than a word usually has.
+_UNSEGMENTED = r"[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff]{20}|[\u3040-\u30ff\u3400-\u9fff]{6}"
+
+
+class WordTokenizer(Tokenizer):
+    """Splits on whitespace. `words` is in id order, and starts with `<unk>`, `<s>` and `</s>`."""
+
+    kind = "word"
+
+    def __init__(self, words: Sequence[str], *, lowercase: bool = False, mask: bool = False) -> None:
+        super().__init__(checks.texts("words", words), lowercase, mask)
+        if self.tokens[:3] != SPECIAL_TOKENS:
+            raise ValueError(f"words must start with {', '.join(SPECIAL_TOKENS)}")
+        if self.to_bytes().decode().split() != list(self.tokens):
+            raise ValueError("a word may not be empty or hold whitespace")
+        self._ids = {word: n for n, word in enumerate(self.tokens)}
+        if len(self._ids) < len(self):
+            raise ValueError(f"words holds {Counter(self.tokens).most_common(1)[0][0]!r} twice")
+        self._ids |= dict.fromkeys(SPECIAL_TOKENS, UNK)
+
+    @property
+    def words(self) -> tuple[str, ...]:
+        return self.tokens
+
+    def _split(self, text: str) -> list[int]:
+        find = self._ids.get
+        return [find(word, UNK) for word in text.split()]
+
+    def _spelling(self, token: int) -> bytes:
+        return b"" if token in (BOS, EOS) else b" " + self.tokens[token].encode()
+
+    def to_bytes(self) -> bytes:
+        return "\n".join(self.tokens).encode()
+
+    @classmethod
+    def from_bytes(cls, data: bytes, *, lowercase: bool, mask: bool) -> WordTokenizer:
+        return cls(data.decode().split("\n"), lowercase=lowercase, mask=mask)
+
+    @classmethod
+    def train(
+        cls,
+        texts: Iterable[str],
+        vocab_size: int | None = None,
+        *,
+        lowercase: bool = False,
+        mask: bool = False,
+    ) -> WordTokenizer:
+        """The most frequent words of the texts: 10,000 tokens at most, by default."""
+        size = DEFAULT_SIZE if vocab_size is None else vocab_size
+        checks.whole("vocab_size", size, 4, checks.MOST_WORDS)
+        counts: Counter[str] = Counter()
+        for text in checks.items("texts", texts, "strings"):
+            counts.update(normalize(text, lowercase, mask).split())
+        _refuse_unsegmented(counts)
+        for special in SPECIAL_TOKENS:
+            del counts[special]
+        if not counts:
+            raise ValueError("the texts hold no words")
+        words = [word for word, _ in counts.most_common(size - len(SPECIAL_TOKENS))]
+        return cls([*SPECIAL_TOKENS, *words], lowercase=lowercase, mask=mask)
+
+
+def _refuse_unsegmented(counts: Counter[str]) -> None:
+    runs = list(filter(re.compile(_UNSEGMENTED).search, counts))
+    characters = sum(len(word) * count for word, count in counts.items())
+    if sum(len(run) * counts[run] for run in runs) > characters / 4:
+        raise ValueError(
+            f"the word tokenizer splits at spaces, but this text has none between its words (as in "
+            f"{runs[0][:20]!r}), so whole sentences would count as words; use the subword "
+            "tokenizer, or segment the text first"
+        )

@@ -1,0 +1,80 @@
+"""What a user sees of a run: the progress bar, a line for each epoch, and the log."""
+
+from __future__ import annotations
+
+import json
+import sys
+import time
+from dataclasses import asdict
+from pathlib import Path
+
+from tqdm import tqdm
+
+from hran.files import StrPath
+from hran.training.state import Epoch, State
+
+SECONDS_BETWEEN_LINES = 30  # where standard error is not a terminal
+
+
+class _Bar(tqdm):  # type: ignore[type-arg]
+    monitor_interval = 0  # start no thread in the host
+
+
+class Report:
+    def __init__(self, shown: bool, log: StrPath | None = None) -> None:
+        self.shown, self.log = shown, log and Path(log)
+        self._bar: _Bar | None = None
+        self._drawn = -float("inf")
+
+    def notice(self, text: str) -> None:
+        if self.shown:
+            self.close()
+            print(text, file=sys.stderr, flush=True)
+
+    def start_log(self, history: list[Epoch]) -> None:
+        if self.log:
+            self.log.write_text("".join(map(_json_line, history)), "utf-8")
+
+    def update(self, state: State, done: float, whole_run: bool) -> None:
+        """`done` is the share of the whole run if its end is known, or else of this epoch."""
+        if not self.shown:
+            return
+        terminal, now = sys.stderr.isatty(), time.monotonic()
+        if now - self._drawn < (0.2 if terminal else SECONDS_BETWEEN_LINES):
+            return
+        self._drawn = now
+        spent = state.seconds if whole_run else state.busy_seconds
+        title = f"epoch {len(state.history) + 1}"
+        figures = (
+            f"loss {state.loss / state.tokens:.3f}, {state.tokens / state.busy_seconds:,.0f} "
+            f"tokens/s, {tqdm.format_interval(spent * (1 - done) / done)} left"
+            f"{'' if whole_run else ' in this epoch'}"
+        )
+        if not terminal:
+            if state.updates > 1:
+                self.notice(f"{title}: {done:.0%}, {figures}")
+            return
+        if self._bar is None:
+            layout = "{desc} {percentage:3.0f}%|{bar}| {unit}"
+            self._bar = _Bar(total=1, bar_format=layout, leave=False, dynamic_ncols=True)
+        self._bar.n, self._bar.desc, self._bar.unit = min(1, done), title, figures
+        self._bar.refresh()
+
+    def epoch(self, epoch: Epoch) -> None:
+        line = f"epoch {epoch.epoch}: loss {epoch.loss:.3f}"
+        if epoch.valid_perplexity is not None:
+            line += f", validation perplexity {epoch.valid_perplexity:.2f}"
+        elapsed = tqdm.format_interval(epoch.seconds)
+        self.notice(f"{line}, {epoch.tokens_per_second:,.0f} tokens/s, {elapsed} so far")
+        if self.log:
+            with self.log.open("a", encoding="utf-8") as file:
+                file.write(_json_line(epoch))
+
+    def close(self) -> None:
+        if self._bar is not None:
+            self._bar.close()
+            self._bar = None
+
+
+def _json_line(epoch: Epoch) -> str:
+    return json.dumps(asdict(epoch)) + "\n"

@@ -1,0 +1,247 @@
+"""The training loop of both models, on one process or on several."""
+
+from __future__ import annotations
+
+import math
+import time
+from dataclasses import asdict, replace
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from hran import checks
+from hran.arrays import Floats, Ints
+from hran.data.corpus import Corpus
+from hran.engine import Engine
+from hran.files import check_writable
+from hran.model import perplexity_of
+from hran.training.checkpoint import Checkpoint
+from hran.training.learner import Learner
+from hran.training.options import FitOptions
+from hran.training.ranks import Ranks
+from hran.training.report import Report
+from hran.training.state import Epoch, State
+from hran.weights import FlatWeights
+
+if TYPE_CHECKING:
+    from hran.model import Model
+
+WARM_UP = 0.03  # of a run whose end is known
+WARM_UP_UPDATES = 200  # at most
+AVERAGED_SHARE = 0.1  # the moving average spans about this share of the updates so far
+AVERAGE_EVERY = 4  # updates
+
+
+class Trainer:
+    def __init__(
+        self, model: Model[Any, Any], corpus: Corpus, valid: Corpus | None, options: FitOptions
+    ) -> None:
+        if valid is None and (options.patience or options.schedule == "halving"):
+            raise ValueError("patience and the halving schedule need validation data")
+        self.model, self.corpus, self.valid, self.options = model, corpus, valid, options
+        self.ranks = Ranks(options.comm)
+        leads = self.ranks.leads
+        self.report = Report(options.progress and leads, options.log if leads else None)
+        self.state = State()
+        self.best: Floats | None = None
+        self.whole = True  # whether the state and the learner's arrays agree, so can be saved
+        self.tokens = int(corpus.lengths.sum())
+        self._publish(None)
+        self.learner = Learner(model, options.optimizer, options.average)
+        self.checkpoint = options.checkpoint and Checkpoint(
+            options.checkpoint, self.learner, self._describe_run()
+        )
+
+    def _describe_run(self) -> dict[str, Any]:
+        options = self.options
+        same = ("batch_tokens", "optimizer", "schedule", "weight_decay", "average", "seed")
+        return {name: getattr(options, name) for name in same} | {
+            "learning_rate": options.peak_rate,
+            "dropout": options.dropout_rates,
+            "data": [self.corpus.fingerprint(), self.valid and self.valid.fingerprint()],
+            "config": [asdict(self.model.config), len(self.model.tokenizer)],
+        }
+
+    def run(self) -> list[Epoch]:
+        self._start()
+        try:
+            while not self._is_over():
+                self._train_epoch()
+                self._end_epoch()
+        except KeyboardInterrupt:
+            if self.whole and self.checkpoint and self.ranks.leads:
+                self.checkpoint.write(self.state, self.best)
+            raise
+        finally:
+            self.report.close()
+        self._finish()
+        return self.state.history
+
+    def _start(self) -> None:
+        def prepare() -> tuple[State, Floats | None]:
+            state, best = self.state, None
+            if self.checkpoint:
+                check_writable(self.checkpoint.path)
+                if self.options.resume and self.checkpoint.path.exists():
+                    state, best = self.checkpoint.read()
+                    self.report.notice(f"resuming after update {state.updates:,}")
+            self.report.start_log(state.history)
+            return state, best
+
+        self.state, self.best = self.ranks.decide(prepare)
+        for array in (self.learner.weights, *self.learner.state):
+            self.ranks.copy_from_leader(array)
+        if self.state.updates or self.ranks.size > 1:
+            self.learner.optimizer.load(self.learner.weights)
+        if too_long := self.corpus.too_long + (self.valid.too_long if self.valid else 0):
+            self.report.notice(
+                f"left out {too_long:,} utterances of more than {checks.MOST_TOKENS:,} tokens"
+            )
+        self.saved_at = self.state.seconds
+        self.clock_origin = time.monotonic() - self.state.seconds
+
+    def _share_done(self, tokens_ahead: int = 0) -> float:
+        """Of the whole run, or 0 if its end is not known."""
+        epochs, minutes, state = self.options.epochs, self.options.max_minutes, self.state
+        by_epochs = (len(state.history) + (state.tokens + tokens_ahead) / self.tokens) / (epochs or math.inf)
+        return max(by_epochs, state.seconds / (60 * (minutes or math.inf)))
+
+    def _is_over(self) -> bool:
+        if self.state.batch:  # resumed within an epoch, which must at least be closed
+            return False
+        patience = self.options.patience
+        stalled = patience and self.state.stalls()[-patience:] == [True] * patience
+        return self.state.stopped or bool(stalled) or self._share_done() >= 1
+
+    def _rate(self, tokens: int) -> float:
+        options, warm = self.options, (self.state.updates + 1) / WARM_UP_UPDATES
+        if options.schedule == "halving":
+            warm = min(1, warm) if options.optimizer == "adam" else 1
+            return options.peak_rate * warm * 0.5 ** sum(self.state.stalls())
+        warm = max(warm, self._share_done(tokens) / WARM_UP)
+        return options.peak_rate * min(1, warm) * max(0, 1 - self._share_done())
+
+    def _train_epoch(self) -> None:
+        options = self.options
+        rng = np.random.default_rng([options.seed, len(self.state.history)])
+        batches = self.corpus.batches(options.batch_tokens, rng)
+        while self.state.batch < len(batches) and self._share_done() < 1:
+            self._update(batches[self.state.batch])
+            done = self._share_done()
+            self.report.update(self.state, done or self.state.tokens / self.tokens, done > 0)
+            if self.state.seconds - self.saved_at >= 60 * options.checkpoint_minutes:
+                self._save()
+
+    def _update(self, batch: Ints) -> None:
+        options, state, learner = self.options, self.state, self.learner
+        began, lengths = time.monotonic(), self.corpus.lengths[batch]
+        share = self.ranks.share(batch, lengths * (self.corpus.depths[batch] + 12))
+        seed = hash((options.seed, state.updates, self.ranks.rank)) % (1 << 64)
+        loss = learner.add_gradient(self.corpus, share, options.dropout_rates, seed)
+        # Rank 0's clock travels with the gradient, so that all ranks see one time.
+        passed = time.monotonic() - self.clock_origin - state.seconds
+        learner.tallies[:2] = loss, passed if self.ranks.leads else 0
+        self.ranks.add_up(learner.sums)
+        loss, passed = learner.tallies[:2].tolist()
+
+        tokens, number = int(lengths.sum()), state.updates + 1
+        rate = self._rate(tokens)
+        averaging = min(1, AVERAGE_EVERY / (AVERAGED_SHARE * number))
+        self.whole = False
+        if not math.isfinite(loss) or not math.isfinite(
+            learner.optimizer.update(
+                number,
+                tokens,
+                rate=rate,
+                weight_decay=options.weight_decay,
+                clip=options.max_grad_norm,
+                averaging=averaging if averaging == 1 or number % AVERAGE_EVERY == 0 else 0,
+            )
+        ):
+            raise self._diverged(f"the loss of update {number:,}")
+        self.state = replace(
+            state,
+            updates=number,
+            seconds=state.seconds + passed,
+            rate=rate,
+            batch=state.batch + 1,
+            tokens=state.tokens + tokens,
+            loss=state.loss + loss,
+            busy_seconds=state.busy_seconds + time.monotonic() - began,
+        )
+        self.whole = True
+
+    def _diverged(self, what: str) -> FloatingPointError:
+        saved = self.checkpoint and self.checkpoint.path.exists()
+        return FloatingPointError(
+            f"{what} is not finite, so training has stopped; try a lower learning rate"
+            + (f". The last good weights are in {self.options.checkpoint}" if saved else "")
+        )
+
+    def _validate(self) -> float | None:
+        if self.valid is None:
+            return None
+        learner, loss = self.learner, np.zeros(1)
+        if self.options.average:
+            learner.optimizer.load(learner.result)
+        for batch in self.model._scoring_batches(self.valid):
+            share = self.ranks.share(batch, self.valid.lengths[batch])
+            if len(share):
+                loss -= self.model._log_probs(learner.workspace, self.valid, share).sum(dtype=float)
+        if self.options.average:
+            learner.optimizer.load(learner.weights)
+        self.ranks.add_up(loss)
+        perplexity = perplexity_of(float(loss[0]), int(self.valid.lengths.sum()))
+        if not math.isfinite(perplexity):
+            raise self._diverged("the validation perplexity")
+        return perplexity
+
+    def _end_epoch(self) -> None:
+        state, options = self.state, self.options
+        epoch = Epoch(
+            epoch=len(state.history) + 1,
+            loss=state.loss / state.tokens,
+            valid_perplexity=self._validate(),
+            learning_rate=state.rate,
+            updates=state.updates,
+            seconds=state.seconds,
+            tokens_per_second=state.tokens / state.busy_seconds,
+        )
+        self.whole = False
+        self.state = State(state.updates, state.seconds, state.rate, [*state.history, epoch])
+        if options.patience and self.state.best() is epoch:
+            self.best = self.learner.result.copy()
+        self.whole = True
+        self.report.epoch(epoch)
+        if options.callback or not self._is_over():
+            self._publish(self.learner.result.copy() if self.best is None else self.best)
+        self._save()
+        if callback := options.callback:
+            self.state.stopped = self.ranks.decide(lambda: callback(epoch) is False)
+
+    def _save(self) -> None:
+        self.saved_at = self.state.seconds
+        if checkpoint := self.checkpoint:
+            self.ranks.decide(lambda: checkpoint.write(self.state, self.best))
+
+    def _publish(self, flat: Floats | None) -> None:
+        """Give the model these weights, or its own again, to pack only if someone calls it."""
+        engine = self.model._engine
+        weights = engine.weights if flat is None else FlatWeights(self.learner.layout, flat)
+        self.model._engine = Engine(weights, engine.precision, engine.threads)
+
+    def _finish(self) -> None:
+        """The model takes over the learner's packed weights."""
+        learner, model = self.learner, self.model
+        final = learner.result if self.best is None else self.best
+        if final is not learner.weights:
+            learner.weights[:] = final
+            learner.optimizer.load(learner.weights)
+        learner.parameters.end_training()
+        weights = FlatWeights(learner.layout, learner.weights)
+        model._engine = Engine(weights, model.precision, model.threads, learner.parameters)
+        best = self.state.best()
+        if self.best is not None and best is not None:
+            self.report.notice(
+                f"kept epoch {best.epoch}, with validation perplexity {best.valid_perplexity:.2f}"
+            )
