@@ -7,6 +7,7 @@ cdef class Arena:
     cdef char* start
     cdef Index used, capacity
     cdef Index taken
+    cdef readonly Index peak  # the most bytes that were ever taken at once
     cdef float* shared
     cdef Index shared_count
 

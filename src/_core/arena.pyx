@@ -1,14 +1,41 @@
 """Memory for the kernels: aligned, taken before a sweep begins, and used again by the next."""
 
+import mmap
+from contextlib import suppress
+
 import numpy as np
 
 from libc.string cimport memcpy
 
 from .rows cimport copy_row, round_up, row, view
 
+
+cdef extern from "vector/cpu.h":
+    const bint SANITIZED
+
+
 cdef enum:
     CACHE_LINE = 64
-    SMALLEST_BLOCK = 1 << 18
+    SMALLEST_BLOCK = 1 << 16
+    HUGE_PAGE = 1 << 21
+
+
+def allocate(Index size):
+    """Zeroed and aligned bytes. Large blocks get huge pages, and go back to the system if freed."""
+    cdef Index alignment = HUGE_PAGE if size >= HUGE_PAGE // 2 and not SANITIZED else CACHE_LINE
+    if alignment == CACHE_LINE:
+        block = np.zeros(size + alignment, np.uint8)
+    else:
+        try:
+            pages = mmap.mmap(-1, round_up(size, alignment) + alignment, mmap.MAP_PRIVATE)
+        except OSError:
+            raise MemoryError(f"cannot allocate {size >> 20:,} MiB") from None
+        with suppress(AttributeError, OSError):  # only Linux has them, and it may have them off
+            pages.madvise(mmap.MADV_HUGEPAGE)
+        block = np.frombuffer(pages, np.uint8)
+    cdef unsigned char[::1] memory = block
+    cdef Index start = round_up(<Index>&memory[0], alignment) - <Index>&memory[0]
+    return block[start:start + size]
 
 
 cdef class Arena:
@@ -23,28 +50,25 @@ cdef class Arena:
         self.held.clear()
         if self.taken > self.capacity:
             self.block = None
-            self.grow(self.taken + self.taken // 4)
+            self.grow(2 * self.taken)  # the pages that are never touched cost nothing
         self.used = self.taken = self.shared_count = 0
 
-    @property
-    def size(self):
-        return max(self.capacity, self.taken)
-
     cdef int grow(self, Index size) except -1:
-        size = max(size, SMALLEST_BLOCK)
-        block = np.empty(size + CACHE_LINE, np.uint8)  # numpy asks for huge pages
+        block = allocate(size if SANITIZED else max(size, SMALLEST_BLOCK))
         cdef unsigned char[::1] memory = block
         self.held.append(self.block)
-        self.block, self.used, self.capacity = block, 0, size
-        self.start = <char*>round_up(<Index>&memory[0], CACHE_LINE)
+        self.block, self.start, self.used, self.capacity = block, <char*>&memory[0], 0, len(block)
         return 0
 
     cdef void* take(self, Index size) except NULL:
         size = round_up(size, CACHE_LINE)
-        if self.used + size > self.capacity:
-            self.grow(max(size, self.taken // 2))
+        if SANITIZED:  # a block each, so that AddressSanitizer sees where one ends
+            self.grow(size)
+        elif self.used + size > self.capacity:
+            self.grow(max(size, self.taken))
         self.used += size
         self.taken += size
+        self.peak = max(self.peak, self.taken)
         return self.start + self.used - size
 
     cdef Index* indices(self, Index count) except NULL:

@@ -12,6 +12,7 @@ cdef struct Packed:
     Index depth
     Index width
     int format
+    bint streamed  # whether a product on some columns is followed by one on the next
 
 
 cdef struct Encoded:

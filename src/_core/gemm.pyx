@@ -25,7 +25,7 @@ cdef inline Packed packed_at(void* memory, Index depth, Index width, int format)
     w.operand.words, w.operand.step = <uint32_t*>memory, STRIP
     w.operand.stride = round_up(depth, 1 << format) * STRIP >> format
     w.operand.scales, w.operand.sums = NULL, NULL
-    w.depth, w.width, w.format = depth, width, format
+    w.depth, w.width, w.format, w.streamed = depth, width, format, False
     return w
 
 
@@ -115,6 +115,7 @@ cdef void multiply(Rows out, Encoded x, Packed w, Rows addend, Span which) noexc
     cdef Product product
     product.left, product.right = x.operand, packed_columns(w, which).operand
     product.rows, product.columns = x.count, which.count
+    product.fetchable = w.width - which.first if w.streamed else which.count
     product.out, product.out_stride = out.data + which.first, out.stride
     product.addend, product.addend_stride = columns(addend, which).data, addend.stride
     while True:

@@ -9,7 +9,8 @@ cdef enum:
     WORK_FOR_A_THREAD = 1000000    # multiply-adds that repay waking it
     COLUMNS_FOR_A_THREAD = 64      # of a state, in a team that shares one step
     CACHED_BYTES = 768 * 1024      # of weights, that one core keeps from step to step
-    SEQUENCES_FOR_A_LANE = 48      # enough to hide the fetching of weights that are not kept
+    BYTES_A_ROW = 96 * 1024        # of other weights, whose fetching each sequence of a lane hides
+    SEQUENCES_FOR_A_LANE = 96      # enough to hide any
 
 
 cdef class Job:
@@ -38,16 +39,23 @@ cdef class Job:
     cdef Index count_threads(self, double multiply_adds) noexcept:
         return max(1, <Index>min(<double>self.threads, multiply_adds / WORK_FOR_A_THREAD))
 
-    cdef Index count_lanes(self, Index sequences, Index size, Index loop_weights) noexcept:
-        """How many teams should run a recurrence side by side, each on sequences of its own.
+    cdef Index bytes_of(self, Index weights) noexcept:
+        return 4 * weights >> self.parameters.format
 
-        Threads that work alone need no barriers. But they each read all `loop_weights` at every
-        step, so with few sequences they do better to share a step and each keep a part cached.
+    cdef Index count_members(self, Index size, Index loop_weights) noexcept:
+        """How many threads should share the columns of a recurrent step on few rows.
+
+        A thread that works alone needs no barriers, but reads all `loop_weights` at every step.
+        Those that share a step can each keep their part in the cache.
         """
-        cdef Index weight_bytes = 4 * loop_weights >> self.parameters.format
-        cdef Index for_cache = (weight_bytes + CACHED_BYTES - 1) // CACHED_BYTES
-        cdef Index members = max(1, min(for_cache, size // COLUMNS_FOR_A_THREAD))
-        cdef Index lanes = max(self.threads // members, sequences // SEQUENCES_FOR_A_LANE)
+        cdef Index for_cache = (self.bytes_of(loop_weights) + CACHED_BYTES - 1) // CACHED_BYTES
+        return max(1, min(for_cache, size // COLUMNS_FOR_A_THREAD, self.threads))
+
+    cdef Index count_lanes(self, Index sequences, Index size, Index loop_weights) noexcept:
+        """How many teams should run a recurrence side by side, each on sequences of its own."""
+        cdef Index members = self.count_members(size, loop_weights)
+        cdef Index enough = min(SEQUENCES_FOR_A_LANE, 1 + self.bytes_of(loop_weights) // BYTES_A_ROW)
+        cdef Index lanes = max(self.threads // members, sequences // enough)
         lanes = max(1, min(lanes, sequences, self.threads))
         while self.threads % lanes and lanes < min(sequences, self.threads):  # equal teams
             lanes += 1

@@ -9,7 +9,8 @@ cdef enum:
 cdef struct Distribution:
     # The softmax of one row: log p[y] = logits[y] - log_total.
     float* logits
-    const float* peaks  # [blocks] no logit of a block is larger
+    const float* peaks  # [blocks, stride] no logit of a block is larger
+    Index stride
     Index size
     Index width  # of `logits`: the size, padded with minus infinity
     Index blocks
@@ -21,8 +22,9 @@ cdef class Output:
     cdef Vector bias
     cdef Index size, blocks
     cdef Rows logits  # [slots, V]
-    cdef Rows peaks   # [slots, blocks] the largest logit of each block
-    cdef Rows sums    # [slots, blocks] the sum of exp(logit - peak) in each
+    # [blocks, slots, 2] a block's largest logit, and its sum of exp(logit - largest). In this
+    # order, threads that make different blocks write different cache lines.
+    cdef Rows summaries
 
     cdef void forward(self, Team* team, Rows features, Index slot) noexcept nogil
     cdef Distribution distribution(self, Index slot) noexcept nogil

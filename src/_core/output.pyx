@@ -15,11 +15,11 @@ cdef class Output:
     def __init__(self, Job job, Index slots):
         untied = job.parameters.has("output.weight")
         self.weight = job.parameters.weight("output.weight" if untied else "embedding")
+        self.weight.forward.streamed = True
         self.bias, self.size = job.parameters.vector("output.bias"), job.parameters.vocabulary
         self.blocks = (self.weight.forward.width + BLOCK - 1) // BLOCK
         self.logits = job.arena.matrix(slots, self.weight.forward.width)
-        self.peaks = job.arena.matrix(slots, round_up(self.blocks, STRIP))
-        self.sums = job.arena.matrix(slots, self.peaks.width)
+        self.summaries = job.arena.matrix(self.blocks, round_up(2 * slots, STRIP))
 
     cdef void forward(self, Team* team, Rows features, Index slot) noexcept nogil:
         """Make the logits of these rows, in the slots from `slot`, and wait."""
@@ -28,6 +28,8 @@ cdef class Output:
         cdef Index block, n, j
         cdef Encoded x
         cdef float* logits
+        cdef float* summary
+        cdef float peak
         while end(chunk) < end(own.rows) and own.columns.count:
             chunk = span(end(chunk), min(TICK_ROWS, end(own.rows) - end(chunk)))
             x = encode(team, rows(features, chunk), self.weight.forward.format)
@@ -41,22 +43,22 @@ cdef class Output:
                     logits = row(self.logits, n)
                     for j in range(self.size, end(words)):
                         logits[j] = -INFINITY
-                    row(self.peaks, n)[block] = simd.largest(logits + words.first, words.count)
-                    row(self.sums, n)[block] = simd.exp(
-                        NULL, logits + words.first, words.count, row(self.peaks, n)[block], 1
-                    )
+                    summary = row(self.summaries, block) + 2 * n
+                    summary[0] = peak = simd.largest(logits + words.first, words.count)
+                    summary[1] = simd.exp(NULL, logits + words.first, words.count, peak, 1)
         wait(team)
 
     cdef Distribution distribution(self, Index slot) noexcept nogil:
         cdef Distribution p
-        p.logits, p.peaks = row(self.logits, slot), row(self.peaks, slot)
+        p.logits = row(self.logits, slot)
+        p.peaks, p.stride = self.summaries.data + 2 * slot, self.summaries.stride
         p.size, p.width, p.blocks = self.size, self.logits.width, self.blocks
         cdef float peak = -INFINITY, total = 0
         cdef Index block
         for block in range(p.blocks):
-            peak = max(peak, p.peaks[block])
+            peak = max(peak, p.peaks[block * p.stride])
         for block in range(p.blocks):
-            total += row(self.sums, slot)[block] * expf(p.peaks[block] - peak)
+            total += p.peaks[block * p.stride + 1] * expf(p.peaks[block * p.stride] - peak)
         p.log_total = peak + logf(total)
         return p
 

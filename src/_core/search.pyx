@@ -51,6 +51,7 @@ cdef class Search(Sweep):
     cdef bint samples
     cdef Sampling sampling
     cdef Index beam_size, lane_count, lane_slots, steps
+    cdef Index members  # threads that share the decoder's step on a row
     cdef readonly double work  # multiply-adds of a step
     cdef Beam* beams
     cdef Lane* lanes
@@ -73,6 +74,7 @@ cdef class Search(Sweep):
         self.lane_count = min(
             contexts, job.count_lanes(contexts * beam_size, decoder.size, decoder.loop_weights)
         )
+        self.members = job.count_members(decoder.size, decoder.loop_weights)
         self.lanes = <Lane*>job.arena.take(self.lane_count * sizeof(Lane))
         cdef Span* members = balance(job.arena, costs, contexts, self.lane_count)
         for n in range(self.lane_count):
@@ -88,7 +90,7 @@ cdef class Search(Sweep):
         )
         self.rows = <Row*>job.arena.take(contexts * beam_size * sizeof(Row))
         self.candidates = <Candidate*>job.arena.take(
-            contexts * beam_size * (beam_size + 1) * sizeof(Candidate)
+            contexts * beam_size * (beam_size + 2) * sizeof(Candidate)
         )
         self.beams = <Beam*>job.arena.take(contexts * sizeof(Beam))
         for c in range(contexts):
@@ -144,10 +146,17 @@ cdef class Search(Sweep):
         cdef Index n, i, c, pieces = (lane.rows + self.lane_slots - 1) // self.lane_slots
         cdef Span piece, own
         cdef Tick tick
+        cdef Team smaller = divide(team, max(1, team.size // self.members))
         for n in range(pieces):
             piece = part(n, pieces, lane.rows, 1)
             tick = make_tick(lane.first_node + piece.first, piece.count, number * self.lane_slots)
-            self.decoder.step(team, tick)
+            own = part(smaller.number, smaller.teams, tick.count, 1)
+            if own.count:
+                self.decoder.step(
+                    &smaller, make_tick(tick.first + own.first, own.count, tick.slot + own.first)
+                )
+            if smaller.teams > 1:
+                wait(team)
             self.output.forward(team, rows(self.decoder.features, nodes_of(tick)), tick.slot)
             own = own_rows(team, piece.count)
             for i in range(own.first, end(own)):
@@ -178,7 +187,7 @@ cdef class Search(Sweep):
                 self.decoder.parent[node], self.decoder.context[node] = reply.node, c
                 self.rows[base + lane.rows].reply = reply
                 self.rows[base + lane.rows].candidates = (
-                    self.candidates + (base + lane.rows) * (self.beam_size + 1)
+                    self.candidates + (base + lane.rows) * (self.beam_size + 2)
                 )
                 lane.rows += 1
 

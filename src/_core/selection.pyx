@@ -32,17 +32,35 @@ cdef inline void sink(Candidate* heap, Index count, Candidate moving) noexcept n
 
 cdef Index top_k(Candidate* best, Index k, Distribution p, Rules rules,
                  const Hypothesis* reply) noexcept nogil:
-    """The k best allowed tokens, best first. Most blocks are passed over for their peak."""
+    """The k best allowed tokens, best first. `best` has room for one more."""
+    cdef Index block, found = 0
+    cdef Candidate peak
+    if k < p.blocks:  # unless the rules refuse them, k tokens lie above the next highest peak
+        fill(best, k + 1, -INFINITY)
+        for block in range(p.blocks):
+            if p.peaks[block * p.stride] > best[0].logit:
+                peak.token, peak.logit = block, p.peaks[block * p.stride]
+                sink(best, k + 1, peak)
+        found = best_above(best, k, best[0].logit, p, rules, reply)
+    return found if found == k else best_above(best, k, -INFINITY, p, rules, reply)
+
+
+cdef inline void fill(Candidate* heap, Index count, float logit) noexcept nogil:
+    cdef Index n
+    for n in range(count):
+        heap[n].token, heap[n].logit = -1, logit
+
+
+cdef Index best_above(Candidate* best, Index k, float floor, Distribution p, Rules rules,
+                      const Hypothesis* reply) noexcept nogil:
     cdef Candidate candidate, worst
     cdef Index n, block, found = 0
     cdef Span words
-    candidate.token, candidate.logit, candidate.log_prob = p.width, -INFINITY, 0
-    for n in range(k):
-        best[n] = candidate
+    fill(best, k, floor)
     for block in range(p.blocks):
         words = block_columns(block, p.width)
         n = words.first
-        while p.peaks[block] > best[0].logit:
+        while p.peaks[block * p.stride] > best[0].logit:
             n = simd.first_above(p.logits, n, end(words), best[0].logit)
             if n == end(words):
                 break
@@ -80,7 +98,7 @@ cdef Index sample(Candidate* drawn, Sampling how, uint64_t seed, Distribution p,
     if not 0 < how.top_k < p.size:
         return sample_from_all(drawn, how, seed, p, rules, reply, <float*>scratch)
     cdef Candidate* best = <Candidate*>scratch
-    cdef float* weights = <float*>(best + how.top_k)
+    cdef float* weights = <float*>(best + how.top_k + 1)
     cdef Index n, count = top_k(best, how.top_k, p, rules, reply)
     cdef float total = 0, mass = 0
     if count == 0:

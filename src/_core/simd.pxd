@@ -24,6 +24,7 @@ cdef extern from "vector/primitives.h" nogil:
         Index rows
         Index columns
         Index depth
+        Index fetchable
         float* out
         const float* addend
         Index out_stride
@@ -46,6 +47,7 @@ cdef extern from "vector/primitives.h" nogil:
         int activation_levels
         int weight_offset
         Multiply multiply[3]
+        Index peak(int) nogil
         void pack(int, Operand, const float*, Index, Index, Index) nogil
         void to_bfloat16(void*, const float*, Index) nogil
         int32_t to_int8(void*, const float*, Index, float, int) nogil

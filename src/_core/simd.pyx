@@ -2,8 +2,6 @@
 
 import os
 
-import numpy as np
-
 cdef const Primitives* tables[MOST_TABLES]
 cdef int table_count = hran_supported_primitives(tables)
 
@@ -29,19 +27,6 @@ def selected():
 
 def has_native_bfloat16():
     return simd.native_bfloat16
-
-
-def apply(function, x):
-    """exp, sigmoid or tanh of a vector: the primitives' twin for tests."""
-    padded = np.pad(np.asarray(x, np.float32), (0, STRIP - len(x) % STRIP))
-    cdef float[::1] y = padded
-    if function == "exp":
-        simd.exp(&y[0], &y[0], len(y), 0, 1)
-    elif function == "sigmoid":
-        simd.sigmoid(&y[0], len(y))
-    else:
-        simd.tanh(&y[0], len(y))
-    return padded[:len(x)]
 
 
 select(os.environ.get("HRAN_ISA", "").lower() or supported()[0])

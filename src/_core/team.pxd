@@ -6,9 +6,9 @@ cdef enum:
     TICK_ROWS = 192  # the most rows of one recurrent step; wider steps are cut
 
 
-cdef struct Barrier:
-    int arrived
-    int generation
+cdef struct Arrivals:
+    # How many barriers one thread has reached, as a member of one team.
+    Index count
     char rest_of_the_cache_lines[120]
 
 
@@ -19,7 +19,8 @@ cdef struct Team:
     Index size
     Index number  # of this team, among the `teams` that work side by side
     Index teams
-    Barrier* barrier
+    Arrivals* arrivals  # [size]
+    Index threads       # in the sweep: so far on lie the arrivals of the teams within this one
     float* operand  # this thread's scratch for the operands of products
     float* spare    # and for anything else
 
@@ -33,7 +34,7 @@ cdef class Sweep:
     cdef Index threads
     cdef Index scratch_size
     cdef float* scratch
-    cdef Barrier* barriers
+    cdef Arrivals* arrivals
 
     cdef int enlist(self, Arena arena, Index threads, Index widest) except -1
     cdef void forward(self, Team* team) noexcept nogil

@@ -13,15 +13,15 @@ cdef extern from "vector/cpu.h" nogil:
     const bint HAS_OPENMP
     const uint64_t FLUSH_DENORMALS
     int omp_get_num_threads()
-    int atomic_read(int*)
-    void atomic_write(int*, int)
-    int atomic_increment(int*)
+    Index atomic_read(Index*)
+    void atomic_write(Index*, Index)
     void spin_hint()
     uint64_t float_control()
     void set_float_control(uint64_t)
 
 
 cdef enum:
+    NESTING = 3  # the whole team, its teams, and theirs
     SPINS_BEFORE_YIELDING = 400
     EDGE_COST = 24  # fetching a row or column costs about as much as this many of its cells
     LEAST_WIDTH = 1024  # of the scratch, which the blocks of the products rely on
@@ -37,8 +37,7 @@ cdef class Sweep:
         self.threads = threads if HAS_OPENMP else 1
         self.scratch_size = TICK_ROWS * (max(LEAST_WIDTH, widest) + STRIP)
         self.scratch = arena.shared_floats(2 * self.threads * self.scratch_size)
-        self.barriers = <Barrier*>arena.take((1 + self.threads) * sizeof(Barrier))
-        memset(self.barriers, 0, (1 + self.threads) * sizeof(Barrier))
+        self.arrivals = <Arrivals*>arena.take(NESTING * self.threads * sizeof(Arrivals))
         return 0
 
     cdef void forward(self, Team* team) noexcept nogil:
@@ -50,7 +49,7 @@ cdef class Sweep:
     cdef void join(self, Index rank, Index size, bint backward) noexcept nogil:
         cdef Team team
         team.rank, team.size, team.number, team.teams = rank, size, 0, 1
-        team.barrier = self.barriers
+        team.arrivals, team.threads = self.arrivals, self.threads
         team.operand = self.scratch + 2 * rank * self.scratch_size
         team.spare = team.operand + self.scratch_size
         cdef uint64_t flags = float_control()
@@ -62,6 +61,7 @@ cdef class Sweep:
         set_float_control(flags)
 
     cdef void run(self, bint backward) noexcept:
+        memset(self.arrivals, 0, NESTING * self.threads * sizeof(Arrivals))
         with nogil, parallel(num_threads=self.threads):
             self.join(threadid(), omp_get_num_threads(), backward)  # OpenMP may grant fewer
 
@@ -73,29 +73,29 @@ cdef class Sweep:
 
 
 cdef void meet(Team* team) noexcept nogil:
-    cdef Barrier* barrier = team.barrier
-    cdef int generation = atomic_read(&barrier.generation)
-    cdef Index spins = 0
-    if atomic_increment(&barrier.arrived) == team.size:
-        atomic_write(&barrier.arrived, 0)
-        atomic_write(&barrier.generation, generation ^ 1)
-        return
-    while atomic_read(&barrier.generation) == generation:
-        spins += 1
-        if spins < SPINS_BEFORE_YIELDING:
-            spin_hint()
-        else:
-            sched_yield()
+    """Each member writes a cache line of its own, so a barrier costs one transfer, not three."""
+    cdef Index member, spins = 0, count = team.arrivals[team.rank].count + 1
+    atomic_write(&team.arrivals[team.rank].count, count)
+    for member in range(team.size):
+        while atomic_read(&team.arrivals[member].count) < count:
+            spins += 1
+            if spins < SPINS_BEFORE_YIELDING:
+                spin_hint()
+            else:
+                sched_yield()
 
 
 cdef Team divide(Team* team, Index teams) noexcept nogil:
-    """This thread's place once the whole team is divided into at most `teams` smaller ones."""
+    """This thread's place once its team is divided into at most `teams` smaller ones.
+
+    Within one pass of a sweep, a team must always be divided in the same way.
+    """
     cdef Team smaller = team[0]
     smaller.teams = min(teams, team.size)
     smaller.number = team.rank * smaller.teams // team.size
     cdef Span members = part(smaller.number, smaller.teams, team.size, 1)
     smaller.rank, smaller.size = team.rank - members.first, members.count
-    smaller.barrier = team.barrier + 1 + smaller.number
+    smaller.arrivals = team.arrivals + team.threads + members.first
     return smaller
 
 

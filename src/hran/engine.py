@@ -60,5 +60,5 @@ class Engine:
         try:
             yield Workspace(self.pack(), arena, self.threads)
         finally:
-            if arena.size <= KEPT_BYTES:
+            if arena.peak <= KEPT_BYTES:
                 self._idle_arenas.append(arena)

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from hran._core.arena import allocate
 from hran._core.parameters import PADDING, Parameters
 from hran.arrays import Floats
 from hran.config import Shape
@@ -108,9 +109,7 @@ class Layout:
 
 def aligned_zeros(size: int) -> Floats:
     """Starts on a cache line, as every padded row then does."""
-    memory = np.zeros(size + PADDING, np.float32)
-    start = -memory.ctypes.data % (4 * PADDING) // 4
-    return memory[start : start + size]
+    return allocate(4 * size).view(np.float32)
 
 
 class Weights(Mapping[str, Floats]):

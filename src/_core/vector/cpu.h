@@ -3,7 +3,6 @@
 
 #define atomic_read(at) __atomic_load_n(at, __ATOMIC_ACQUIRE)
 #define atomic_write(at, value) __atomic_store_n(at, value, __ATOMIC_RELEASE)
-#define atomic_increment(at) __atomic_add_fetch(at, 1, __ATOMIC_ACQ_REL)
 
 #if defined(__x86_64__)
 #include <xmmintrin.h>
@@ -27,6 +26,12 @@ static inline void set_float_control(uint64_t flags) {
 #define spin_hint() ((void)0)
 #define float_control() 0
 #define set_float_control(flags) ((void)(flags))
+#endif
+
+#if defined(__SANITIZE_ADDRESS__)
+#define SANITIZED 1
+#else
+#define SANITIZED 0
 #endif
 
 #if defined(_OPENMP)

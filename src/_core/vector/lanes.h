@@ -15,8 +15,17 @@
 
 #define INLINE static inline __attribute__((always_inline)) TARGET
 #define PRIMITIVE static TARGET
-#define UNROLLED _Pragma("GCC unroll 16")
+#define UNROLLED _Pragma("GCC unroll 24")
 #define EACH_VECTOR(i, n) for (ptrdiff_t i = 0; i < (n); i += LANES)
+
+/* The constraint of an empty asm statement, which hides a vector's value from the optimiser. */
+#if defined(__x86_64__)
+#define IN_A_REGISTER "+v"
+#elif defined(__aarch64__)
+#define IN_A_REGISTER "+w"
+#else
+#define IN_A_REGISTER "+m"
+#endif
 
 typedef float floats __attribute__((vector_size(4 * LANES)));
 typedef int32_t ints __attribute__((vector_size(4 * LANES)));
@@ -38,6 +47,12 @@ INLINE floats splat_word(const void *from) {
     uint32_t word;
     memcpy(&word, from, sizeof word);
     return (floats)(word + (words){0});
+}
+
+/* Keeps the compiler from loading x again at each use, or from holding it once for each type. */
+INLINE floats held(floats x) {
+    __asm__("" : IN_A_REGISTER(x));
+    return x;
 }
 
 INLINE floats magnitude(floats x) { return (floats)((words)x & 0x7fffffff); }

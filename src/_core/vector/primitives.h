@@ -29,6 +29,7 @@ typedef struct {
 typedef struct {
     Operand left, right;
     ptrdiff_t rows, columns, depth; /* any number of rows; depth is in words */
+    ptrdiff_t fetchable;            /* columns that may be prefetched: these, or more to come */
     float *out;
     const float *addend;
     ptrdiff_t out_stride, addend_stride;
@@ -51,6 +52,8 @@ typedef struct {
     int weight_offset;     /* added to int8 weights, where the instruction wants them unsigned */
 
     void (*multiply[3])(const Product *product);
+    /* Run the product's instruction on registers alone. Returns the multiply-adds done. */
+    ptrdiff_t (*peak)(int format);
     /* Lay x [depth, n] out as a right operand, in float32 or bfloat16. Any depth. */
     void (*pack)(int format, Operand out, const float *x, ptrdiff_t stride, ptrdiff_t depth,
                  ptrdiff_t n);

@@ -29,9 +29,10 @@ INLINE floats accumulate(int format, floats sum, floats x, floats w) {
     return sum + x * w;
 }
 
-/* One tile of the output, held in registers while the sum runs. It prefetches `ahead`. */
+/* One tile of the output, held in registers while the sum runs.
+ * Meanwhile it fetches `fetches` strips of weights, from `ahead`, into the L2 cache. */
 INLINE void tile(int format, int height, int strips, const Product *p, ptrdiff_t row,
-                 ptrdiff_t column, const uint32_t *ahead) {
+                 ptrdiff_t column, const uint32_t *ahead, int fetches) {
     const int width = strips * PER_STRIP;
     const Operand left = p->left, right = p->right;
     const uint32_t *x = left.words + row * left.stride;
@@ -49,17 +50,20 @@ INLINE void tile(int format, int height, int strips, const Product *p, ptrdiff_t
     }
     ptrdiff_t remaining = p->depth;
     do {
-        __builtin_prefetch(ahead, 0, 2);
+        UNROLLED for (int j = 0; j < strips; j++) {
+            if (j >= fetches) break;
+            __builtin_prefetch(ahead + j * right.stride, 0, 2);
+        }
         UNROLLED for (int pass = 0; pass < passes(format); pass++) {
-            floats weights[WIDEST * PER_STRIP];
-            UNROLLED for (int j = 0; j < width; j++) {
+            /* The shorter side of the tile waits in registers while the longer one goes by. */
+            floats inputs[TALLEST], weights[WIDEST * PER_STRIP];
+            UNROLLED for (int n = 0; n < height * width; n++) {
+                const int i = height < width ? n % height : n / width;
+                const int j = height < width ? n / height : n % width;
                 const uint32_t *at = w + j / PER_STRIP * right.stride + j % PER_STRIP * LANES;
-                weights[j] = widen(format, pass, load(at));
-            }
-            UNROLLED for (int i = 0; i < height; i++) {
-                floats input = widen(format, pass, splat_word(x + i * left.stride));
-                UNROLLED for (int j = 0; j < width; j++)
-                    sums[i][j] = accumulate(format, sums[i][j], input, weights[j]);
+                if (j == 0) inputs[i] = held(widen(format, pass, splat_word(x + i * left.stride)));
+                if (i == 0) weights[j] = held(widen(format, pass, load(at)));
+                sums[i][j] = accumulate(format, sums[i][j], inputs[i], weights[j]);
             }
         }
         x += left.step, w += right.step, ahead += right.step;
@@ -70,7 +74,7 @@ INLINE void tile(int format, int height, int strips, const Product *p, ptrdiff_t
         UNROLLED for (int j = 0; j < width; j++) {
             floats y = sums[i][j];
             if (format == INT8) {
-                y = __builtin_convertvector((ints)y, floats);
+                y = __builtin_convertvector((ints)held(y), floats);
                 y *= left.scales[row + i] * load(right.scales + column + j * LANES);
             }
             if (addend) y += load(addend + (row + i) * addend_stride + column + j * LANES);
@@ -86,7 +90,7 @@ INLINE int fits(int height, int strips) {
 /* The switch makes the tile's shape a constant, so that its loops unroll. */
 #define TILE(HEIGHT, STRIPS)                                                                      \
     case HEIGHT * 16 + STRIPS:                                                                    \
-        if (fits(HEIGHT, STRIPS)) tile(format, HEIGHT, STRIPS, p, row, column, ahead);            \
+        if (fits(HEIGHT, STRIPS)) tile(format, HEIGHT, STRIPS, p, row, column, ahead, fetches);   \
         break;
 #define TILES(HEIGHT) TILE(HEIGHT, 1) TILE(HEIGHT, 2) TILE(HEIGHT, 4) TILE(HEIGHT, 8)
 
@@ -98,11 +102,13 @@ INLINE void multiply(int format, const Product *p) {
     for (ptrdiff_t column = 0; column < p->columns; column += strips * STRIP) {
         while (!fits(lowest + (taller > 0), strips) || column + strips * STRIP > p->columns)
             strips /= 2;
-        ptrdiff_t row = 0;
-        for (int t = 0; t < tiles; t++) {
-            /* While one panel of strips is in use, each tile fetches a strip of the next. */
-            ptrdiff_t strip = column / STRIP + (tiles > 1 && t < strips ? strips + t : 0);
-            const uint32_t *ahead = p->right.words + strip * p->right.stride;
+        /* While one panel of strips is in use, its tiles share the fetching of the next. */
+        ptrdiff_t row = 0, next = column / STRIP + strips;
+        ptrdiff_t unfetched = p->fetchable / STRIP - next < strips ? p->fetchable / STRIP - next : strips;
+        const int each = (strips + tiles - 1) / tiles;
+        for (int t = 0; t < tiles; t++, next += each, unfetched -= each) {
+            const int fetches = unfetched < each ? unfetched : each;
+            const uint32_t *ahead = p->right.words + (fetches > 0 ? next : 0) * p->right.stride;
             const int height = lowest + (t < taller);
             switch (height * 16 + strips) { TILES(1) TILES(2) TILES(3) TILES(4) TILES(5) TILES(6) }
             row += height;
@@ -113,6 +119,23 @@ INLINE void multiply(int format, const Product *p) {
 PRIMITIVE void multiply_float32(const Product *p) { multiply(FLOAT32, p); }
 PRIMITIVE void multiply_bfloat16(const Product *p) { multiply(BFLOAT16, p); }
 PRIMITIVE void multiply_int8(const Product *p) { multiply(INT8, p); }
+
+INLINE ptrdiff_t busy(int format) {
+    enum { ROUNDS = 1000 };
+    floats sums[ACCUMULATORS] = {{0}}, x = splat(1);
+    for (int round = 0; round < ROUNDS * passes(format); round++) {
+        UNROLLED for (int i = 0; i < ACCUMULATORS; i++) {
+            __asm__ volatile("" : IN_A_REGISTER(x));
+            sums[i] = accumulate(format, sums[i], x, x);
+            __asm__ volatile("" : IN_A_REGISTER(sums[i]));
+        }
+    }
+    return ROUNDS * ACCUMULATORS * LANES << format;
+}
+
+PRIMITIVE ptrdiff_t peak(int format) {
+    return format == FLOAT32 ? busy(FLOAT32) : format == BFLOAT16 ? busy(BFLOAT16) : busy(INT8);
+}
 
 /* The nearest bfloat16, ties to even, in the upper half of each word. */
 INLINE words rounded(floats x) { return (words)x + 0x7fff + ((words)x >> 16 & 1); }

@@ -10,6 +10,7 @@ const Primitives TABLE = {
     .activation_levels = ACTIVATION_LEVELS,
     .weight_offset = WEIGHT_OFFSET,
     .multiply = {multiply_float32, multiply_bfloat16, multiply_int8},
+    .peak = peak,
     .pack = pack,
     .to_bfloat16 = to_bfloat16,
     .to_int8 = to_int8,

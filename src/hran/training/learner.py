@@ -17,6 +17,8 @@ from hran.weights import aligned_zeros
 if TYPE_CHECKING:
     from hran.model import Model
 
+BYTES_A_UNIT = 1 << 20  # of the hidden size: room for a usual batch, so that it need not grow
+
 
 class Learner:
     """Works on a copy, so the model itself stays whole whatever happens here."""
@@ -40,7 +42,7 @@ class Learner:
         self.parameters.begin_training(self.weights, self.gradient)
         self.optimizer = Optimizer(self.parameters, self.state, optimizer, model.threads)
         self.optimizer.load(self.weights)
-        self.workspace = Workspace(self.parameters, Arena(), model.threads)
+        self.workspace = Workspace(self.parameters, Arena(BYTES_A_UNIT * model.config.hidden_size), model.threads)
 
     def add_gradient(
         self, corpus: Corpus, batch: Ints, dropout: dict[str, float] | None = None, seed: int = 0
