@@ -5,12 +5,12 @@ from libc.stdint cimport uint32_t
 from .rows cimport nothing
 from .simd cimport simd
 
-cdef enum:
-    WORK_FOR_A_THREAD = 1000000    # multiply-adds that repay waking it
-    COLUMNS_FOR_A_THREAD = 64      # of a state, in a team that shares one step
-    CACHED_BYTES = 768 * 1024      # of weights, that one core keeps from step to step
-    BYTES_A_ROW = 96 * 1024        # of other weights, whose fetching each sequence of a lane hides
-    SEQUENCES_FOR_A_LANE = 96      # enough to hide any
+# The policy for threads. Tests lower these, so that tiny models are divided like large ones.
+WORK_FOR_A_THREAD = 1_000_000  # multiply-adds that repay waking it
+COLUMNS_FOR_A_THREAD = 64      # of a state, in a team that shares one step
+CACHED_BYTES = 768 * 1024      # of weights, that one core keeps from step to step
+BYTES_A_ROW = 96 * 1024        # of other weights, whose fetching each sequence of a lane hides
+SEQUENCES_FOR_A_LANE = 96      # enough to hide any
 
 
 cdef class Job:

@@ -3,9 +3,10 @@
 Without word attention an utterance has no keys and one row of values, made from its summary.
 """
 
-import numpy as np
+from itertools import accumulate
 
 from .arena cimport Arena, copy_matrix
+from .job cimport Job
 from .rows cimport rows
 
 
@@ -23,13 +24,13 @@ cdef class Memory:
         ]
 
     @staticmethod
-    def join(utterances):
+    def join(Job job, utterances):
         """The memory of some utterances that `split` gave."""
         keys, values, starts, exponentiated = zip(*utterances)
         cdef Memory memory = Memory()
-        cdef Arena arena = Arena()
-        memory.owner, memory.utterances = arena, len(utterances)
-        memory.offsets = arena.borrow_indices(np.cumsum([0, *map(len, values)]))
+        cdef Arena arena = job.arena
+        memory.owner, memory.utterances = job, len(utterances)
+        memory.offsets = arena.borrow_indices([0, *accumulate(map(len, values))])
         memory.exponentiated = arena.borrow_indices(exponentiated)
         memory.keys = arena.stack(keys)
         memory.values = arena.stack(values)

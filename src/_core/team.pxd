@@ -9,7 +9,9 @@ cdef enum:
 cdef struct Arrivals:
     # How many barriers one thread has reached, as a member of one team.
     Index count
-    char rest_of_the_cache_lines[120]
+    double busy  # seconds that it ran in the sweep
+    double lost  # and that it waited for a core
+    char rest_of_the_cache_lines[104]
 
 
 cdef struct Team:
@@ -31,6 +33,7 @@ cdef struct Cell:
 
 
 cdef class Sweep:
+    cdef object __weakref__
     cdef Index threads
     cdef Index scratch_size
     cdef float* scratch
@@ -40,7 +43,7 @@ cdef class Sweep:
     cdef void forward(self, Team* team) noexcept nogil
     cdef void backward(self, Team* team) noexcept nogil
     cdef void join(self, Index rank, Index size, bint backward) noexcept nogil
-    cdef void run(self, bint backward) noexcept
+    cdef int run(self, bint backward) except -1
 
 
 cdef void meet(Team* team) noexcept nogil

@@ -3,6 +3,8 @@
 from cython.parallel cimport parallel, threadid
 from libc.stdint cimport uint64_t
 from libc.string cimport memset
+from posix.time cimport CLOCK_MONOTONIC, CLOCK_THREAD_CPUTIME_ID, clock_gettime, timespec
+from posix.types cimport clockid_t
 
 
 cdef extern from "<sched.h>" nogil:
@@ -13,6 +15,7 @@ cdef extern from "vector/cpu.h" nogil:
     const bint HAS_OPENMP
     const uint64_t FLUSH_DENORMALS
     int omp_get_num_threads()
+    int dismiss_pool()
     Index atomic_read(Index*)
     void atomic_write(Index*, Index)
     void spin_hint()
@@ -27,6 +30,18 @@ cdef enum:
     LEAST_WIDTH = 1024  # of the scratch, which the blocks of the products rely on
 
 OPENMP = HAS_OPENMP
+traffic = None  # set by hran.threads: it grants each parallel region its threads
+
+
+def dismiss_idle_threads():
+    """End the calling thread's pool. The next parallel region starts another."""
+    dismiss_pool()
+
+
+cdef inline double seconds(clockid_t clock) noexcept nogil:
+    cdef timespec now
+    clock_gettime(clock, &now)
+    return now.tv_sec + 1e-9 * now.tv_nsec
 
 
 cdef class Sweep:
@@ -60,10 +75,26 @@ cdef class Sweep:
             self.forward(&team)
         set_float_control(flags)
 
-    cdef void run(self, bint backward) noexcept:
+    cdef int run(self, bint backward) except -1:
+        """The results do not depend on how many of its threads the sweep is granted."""
         memset(self.arrivals, 0, NESTING * self.threads * sizeof(Arrivals))
-        with nogil, parallel(num_threads=self.threads):
-            self.join(threadid(), omp_get_num_threads(), backward)  # OpenMP may grant fewer
+        cdef Index rank, granted = traffic.enter(self, self.threads)
+        cdef double began = seconds(CLOCK_MONOTONIC), lost = 0, cpu
+        if granted == 1:
+            with nogil:
+                self.join(0, 1, backward)
+            traffic.leave(self, 0, 0)
+            return 0
+        with nogil, parallel(num_threads=granted):
+            cpu = seconds(CLOCK_THREAD_CPUTIME_ID)
+            self.join(threadid(), omp_get_num_threads(), backward)  # OpenMP may grant fewer still
+            cpu = seconds(CLOCK_THREAD_CPUTIME_ID) - cpu
+            self.arrivals[threadid()].busy = cpu
+            self.arrivals[threadid()].lost = seconds(CLOCK_MONOTONIC) - began - cpu
+        for rank in range(granted):
+            lost = max(lost, self.arrivals[rank].lost)
+        traffic.leave(self, self.arrivals[0].busy + self.arrivals[0].lost, lost)
+        return 0
 
     def run_forward(self):
         self.run(False)

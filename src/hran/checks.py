@@ -30,10 +30,14 @@ def whole(name: str, value: Any, least: int, most: float = math.inf) -> int:
 
 def real(name: str, value: Any, interval: str) -> float:
     """`interval` is written as in mathematics, such as "(0, 1]"."""
-    if type(value) is not float and (isinstance(value, bool) or not isinstance(value, numbers.Real)):
+    if type(value) is not float and (
+        isinstance(value, bool) or not isinstance(value, numbers.Real)
+    ):
         raise TypeError(f"{name} must be a number, not {value!r}")
     low, high = map(float, interval[1:-1].split(","))
-    on_a_closed_end = (value == low and interval[0] == "[") or (value == high and interval[-1] == "]")
+    on_a_closed_end = (value == low and interval[0] == "[") or (
+        value == high and interval[-1] == "]"
+    )
     if not (low < value < high or on_a_closed_end):
         raise ValueError(f"{name} must be in {interval}, not {value}")
     return float(value)

@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import accumulate, chain
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from hran import checks
+from hran import checks, ranking
 from hran._core.encoder import Encoder
 from hran._core.forcing import TeacherForcing
 from hran._core.hran_decoder import HranDecoder
@@ -21,6 +21,10 @@ from hran.data.corpus import Corpus, encode_utterance
 from hran.data.dialogue import mark_responses
 from hran.decoding.search import Reply
 from hran.model import Model, Score
+from hran.text.tokenizer import Tokenizer
+
+if TYPE_CHECKING:
+    from hran.conversation import Conversation
 
 Context = str | Sequence[str]
 EncodedContext = list[list[int]]
@@ -60,7 +64,9 @@ class HRAN(Model[Config, Sequence[str]]):
         return self.score_batch([context], [response])[0]
 
     def score_batch(self, contexts: Iterable[Context], responses: Iterable[str]) -> list[Score]:
-        turns = [self._newest(context) for context in checks.items("contexts", contexts, "contexts")]
+        turns = [
+            self._newest(context) for context in checks.items("contexts", contexts, "contexts")
+        ]
         responses = checks.texts("responses", responses)
         if len(turns) != len(responses):
             raise ValueError(f"{len(turns)} contexts were given, but {len(responses)} responses")
@@ -85,6 +91,18 @@ class HRAN(Model[Config, Sequence[str]]):
         """Yields the text of `generate` in pieces, as they are settled, in whole characters."""
         searcher, encoded = self._searcher(options), self._tokenize(context)
         return self._stream(searcher, lambda job: self._decoder(job, [encoded]), encoded)
+
+    def conversation(self, **options: Any) -> Conversation:
+        """A conversation that keeps what it has encoded. `options` are its replies' defaults."""
+        from hran.conversation import Conversation
+
+        return Conversation(self, **options)
+
+    def rank(
+        self, context: Context, candidates: Iterable[str], *, by: str = ranking.DEFAULT
+    ) -> list[ranking.Ranked]:
+        """Order a fixed set of replies, best first. `by` is one of `hran.ranking.SCORES`."""
+        return ranking.rank(self, [context], [checks.texts("candidates", candidates)], by)[0]
 
     def attention(self, context: Context, response: str) -> Attention:
         encoded, ids = self._tokenize(context), encode_utterance(self.tokenizer, response)
@@ -116,7 +134,9 @@ class HRAN(Model[Config, Sequence[str]]):
         """Contexts to search together, in a bounded amount of memory."""
         group: list[EncodedContext] = []
         tokens, threads = 0, min(self.threads, 32)
-        most_tokens = threads * min(ENCODED_AT_ONCE, ENCODED_AT_ONCE * 512 // self.config.hidden_size)
+        most_tokens = threads * min(
+            ENCODED_AT_ONCE, ENCODED_AT_ONCE * 512 // self.config.hidden_size
+        )
         for context in contexts:
             group.append(context)
             tokens += sum(map(len, context))
@@ -128,12 +148,15 @@ class HRAN(Model[Config, Sequence[str]]):
 
     def _decoder(self, job: Job, contexts: list[EncodedContext]) -> HranDecoder:
         depths = [len(context) for context in contexts]
-        encoder = _encode(job, list(chain(*contexts)))
+        encoder = encode(job, list(chain(*contexts)))
         return HranDecoder(job, encoder.memory, [0, *accumulate(depths[:-1])], depths)
 
-    def _corpus(self, examples: Iterable[Sequence[str]], skip_long: bool = False) -> Corpus:
+    @staticmethod
+    def _corpus(
+        config: Config, tokenizer: Tokenizer, examples: Iterable[Any], skip_long: bool = False
+    ) -> Corpus:
         dialogues = map(mark_responses, checks.items("dialogues", examples, "dialogues"))
-        return Corpus.build(self.tokenizer, dialogues, self.config.max_context, skip_long)
+        return Corpus.build(tokenizer, dialogues, config.max_context, skip_long)
 
     def _force(self, job: Job, corpus: Corpus, batch: Ints) -> tuple[TeacherForcing, list[Sweep]]:
         responses, depths = corpus.responses[batch], corpus.depths[batch]
@@ -152,7 +175,7 @@ class HRAN(Model[Config, Sequence[str]]):
         return sweep, [encoder]
 
 
-def _encode(job: Job, utterances: list[list[int]]) -> Encoder:
+def encode(job: Job, utterances: list[list[int]]) -> Encoder:
     encoder = Encoder(job, list(chain(*utterances)), [0, *accumulate(map(len, utterances))])
     encoder.run_forward()
     return encoder

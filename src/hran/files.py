@@ -5,7 +5,7 @@ from __future__ import annotations
 import errno
 import os
 import stat
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -29,6 +29,15 @@ def _new_draft(path: StrPath) -> tuple[Path, Path]:
 
 def check_writable(path: StrPath) -> None:
     _new_draft(path)[1].unlink()
+
+
+def check_distinct(written: Iterable[StrPath], read: Iterable[StrPath]) -> None:
+    """Refuse to write over an input, or to write two things to one file."""
+    seen = {os.path.realpath(path) for path in read}
+    for path in written:
+        if os.path.realpath(path) in seen:
+            raise ValueError(f"{path} is named twice; writing it would destroy what it holds")
+        seen.add(os.path.realpath(path))
 
 
 def _sync(path: Path) -> None:

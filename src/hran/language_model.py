@@ -18,7 +18,7 @@ from hran.config import LanguageModelConfig
 from hran.data.corpus import Corpus, encode_utterance
 from hran.decoding.search import Reply
 from hran.model import Model, Score
-from hran.text.tokenizer import BOS
+from hran.text.tokenizer import BOS, Tokenizer
 
 SAMPLED_AT_ONCE = 96  # sentences for each thread
 
@@ -43,7 +43,7 @@ class LanguageModel(Model[LanguageModelConfig, str]):
         return self.score_batch([sentence])[0]
 
     def score_batch(self, sentences: Iterable[str]) -> list[Score]:
-        return self._scores(self._corpus(sentences))
+        return self._scores(self._corpus(self.config, self.tokenizer, sentences))
 
     def generate(self, prefix: str = "", **options: Any) -> Reply:
         """The sentence that starts with `prefix`: the likeliest, or with `do_sample` a random one."""
@@ -87,9 +87,12 @@ class LanguageModel(Model[LanguageModelConfig, str]):
         update, reset, _ = (gate[..., :size] for gate in np.split(gates, 3, axis=-1))
         return Gates(update, reset, states[..., :size], self.tokenizer.labels([BOS, *ids[:-1]]))
 
-    def _corpus(self, examples: Iterable[str], skip_long: bool = False) -> Corpus:
+    @staticmethod
+    def _corpus(
+        config: Any, tokenizer: Tokenizer, examples: Iterable[Any], skip_long: bool = False
+    ) -> Corpus:
         sentences = (([text], [True]) for text in checks.items("sentences", examples, "strings"))
-        return Corpus.build(self.tokenizer, sentences, 0, skip_long)
+        return Corpus.build(tokenizer, sentences, 0, skip_long)
 
     def _force(self, job: Job, corpus: Corpus, batch: Ints) -> tuple[TeacherForcing, list[Sweep]]:
         sentences, decoder = corpus.responses[batch], LanguageDecoder(job, self.config.layers, 1)

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeVar
 
 import numpy as np
 
-from hran import checks, storage
+from hran import checks, storage, vectors
 from hran._core.decoder import Decoder
 from hran._core.forcing import TeacherForcing
 from hran._core.job import Job
@@ -81,6 +81,8 @@ class Model(ABC, Generic[ConfigT, Example]):
             adopt(layout, weights), resolve_precision(precision), resolve_threads(threads)
         )
         self._engine.pack()
+        self.speaker: str | None = None  # whose turns it learnt, if the user named one
+        self.history: list[Epoch] = []  # of the latest `fit`
         self._training: list[object] = []  # holds the trainer, while there is one
 
     @property
@@ -103,8 +105,11 @@ class Model(ABC, Generic[ConfigT, Example]):
     def __repr__(self) -> str:
         return f"<{type(self).__name__} of {self.parameter_count:,} weights in {self.precision}>"
 
+    @staticmethod
     @abstractmethod
-    def _corpus(self, examples: Iterable[Example], skip_long: bool = False) -> Corpus: ...
+    def _corpus(
+        config: Any, tokenizer: Tokenizer, examples: Iterable[Any], skip_long: bool = False
+    ) -> Corpus: ...
 
     @abstractmethod
     def _force(self, job: Job, corpus: Corpus, batch: Ints) -> tuple[TeacherForcing, list[Sweep]]:
@@ -113,15 +118,16 @@ class Model(ABC, Generic[ConfigT, Example]):
     def _log_probs(self, workspace: Workspace, corpus: Corpus, batch: Ints) -> Floats:
         return self._force(workspace.job(), corpus, batch)[0].log_probs()
 
-    def _scoring_batches(self, corpus: Corpus) -> Iterable[Ints]:
-        """Large enough to fill the products, and small enough that Ctrl-C is soon heard."""
+    @property
+    def _scored_at_once(self) -> int:
+        """Tokens: enough to fill the products, and few enough that Ctrl-C is soon heard."""
         tokens = min(SCORED_AT_ONCE, SCORED_AT_ONCE * 256 // self.config.hidden_size)
-        return corpus.batches(tokens * min(self.threads, 32))
+        return tokens * min(self.threads, 32)
 
     def _each_batch(self, corpus: Corpus) -> Iterator[tuple[Ints, Floats]]:
         if len(corpus.responses):
             with self._engine.workspace() as workspace:
-                for batch in self._scoring_batches(corpus):
+                for batch in corpus.batches(self._scored_at_once):
                     yield batch, self._log_probs(workspace, corpus, batch)
 
     def _scores(self, corpus: Corpus) -> list[Score]:
@@ -131,19 +137,24 @@ class Model(ABC, Generic[ConfigT, Example]):
             for piece in np.split(log_probs, np.cumsum(corpus.lengths[batch[:-1]]))
         ]
 
-    def _checked_corpus(self, examples: Iterable[Example], skip_long: bool = False) -> Corpus:
-        corpus = examples if isinstance(examples, Corpus) else self._corpus(examples, skip_long)
+    @classmethod
+    def _checked_corpus(
+        cls, config: Any, tokenizer: Tokenizer, data: Iterable[Any], skip_long: bool = False
+    ) -> Corpus:
+        corpus = (
+            data if isinstance(data, Corpus) else cls._corpus(config, tokenizer, data, skip_long)
+        )
         if not len(corpus.responses):
             raise ValueError(
                 "there is no response to learn or to score: a dialogue needs two turns or more"
-                if self.kind == "hran"
+                if cls.kind == "hran"
                 else "there is no sentence to learn or to score"
             )
         return corpus
 
     def perplexity(self, data: Iterable[Example]) -> float:
         """e to the mean loss a token, with `</s>` and `<unk>` counted."""
-        corpus = self._checked_corpus(data)
+        corpus = self._checked_corpus(self.config, self.tokenizer, data)
         loss = -sum(log_probs.sum(dtype=np.float64) for _, log_probs in self._each_batch(corpus))
         return perplexity_of(loss, int(corpus.lengths.sum()))
 
@@ -151,7 +162,7 @@ class Model(ABC, Generic[ConfigT, Example]):
         """The summed loss and its gradient for each weight, without dropout."""
         from hran.training.learner import Learner
 
-        corpus, learner = self._checked_corpus(data), Learner(self)
+        corpus, learner = self._checked_corpus(self.config, self.tokenizer, data), Learner(self)
         loss = sum(learner.add_gradient(corpus, batch) for batch in corpus.batches(1000))
         return loss, dict(FlatWeights(learner.layout, learner.gradient))
 
@@ -166,8 +177,12 @@ class Model(ABC, Generic[ConfigT, Example]):
         from hran.training.trainer import Trainer
 
         settings = FitOptions(**options)
-        corpus = self._checked_corpus(data, skip_long=True)
-        held_out = None if valid is None else self._checked_corpus(valid, skip_long=True)
+        corpus = self._checked_corpus(self.config, self.tokenizer, data, skip_long=True)
+        held_out = (
+            None
+            if valid is None
+            else self._checked_corpus(self.config, self.tokenizer, valid, skip_long=True)
+        )
         self._training.append(settings)
         try:
             if self._training[0] is not settings:
@@ -175,6 +190,20 @@ class Model(ABC, Generic[ConfigT, Example]):
             return Trainer(self, corpus, held_out, settings).run()
         finally:
             self._training[:] = [other for other in self._training if other is not settings]
+
+    def neighbours(
+        self, word: str, count: int = 10, *, matrix: str = "embedding"
+    ) -> list[tuple[str, float]]:
+        """The tokens nearest to a word by cosine, in the "embedding" or the "output" matrix."""
+        return vectors.neighbours(self._matrix(matrix), self.tokenizer, word, count)
+
+    def export_vectors(self, path: StrPath, *, matrix: str = "embedding") -> None:
+        """Write the "embedding" or the "output" matrix in word2vec's text format."""
+        vectors.write_vectors(path, self.tokenizer.tokens, self._matrix(matrix))
+
+    def _matrix(self, name: str) -> Floats:
+        tied = checks.one_of("matrix", name, ("embedding", "output")) == "embedding"
+        return self.weights["embedding" if tied or self.config.tie_embeddings else "output.weight"]
 
     @cached_property
     def _spelling(self) -> Spelling:
@@ -197,14 +226,19 @@ class Model(ABC, Generic[ConfigT, Example]):
 
     def _write(self, path: StrPath, tensors: storage.Tensors, **more: Any) -> None:
         tokenizer = self.tokenizer
-        settings = {"kind": tokenizer.kind, "lowercase": tokenizer.lowercase, "mask": tokenizer.mask}
+        settings = {
+            "kind": tokenizer.kind,
+            "lowercase": tokenizer.lowercase,
+            "mask": tokenizer.mask,
+        }
         description = {"model": self.kind, "config": asdict(self.config), "tokenizer": settings}
+        description["speaker"] = self.speaker
         vocabulary = np.frombuffer(tokenizer.to_bytes(), np.uint8)
         storage.write(path, description | more, tensors | {"tokenizer/vocabulary": vocabulary})
 
-    def __reduce__(self) -> tuple[Callable[..., Any], tuple[Any, ...]]:
+    def __reduce__(self) -> tuple[Any, ...]:
         state = (self.config, self.tokenizer, dict(self.weights), self.precision, self.threads)
-        return _unpickle, (type(self), *state)
+        return _unpickle, (type(self), *state), {"speaker": self.speaker, "history": self.history}
 
 
 def _unpickle(

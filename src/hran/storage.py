@@ -101,7 +101,10 @@ class ModelFile:
     @contextmanager
     def _open(self) -> Iterator[Any]:
         """Opened anew for each read, so that the pages that it maps do not stay in memory."""
-        with self.interpreting(), safetensors.safe_open(f"/dev/fd/{self._descriptor}", "np") as file:
+        with (
+            self.interpreting(),
+            safetensors.safe_open(f"/dev/fd/{self._descriptor}", "np") as file,
+        ):
             yield file
 
     def read(self, name: str, blocks: list[slice]) -> Iterator[np.ndarray[Any, Any]]:

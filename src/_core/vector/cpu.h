@@ -41,3 +41,9 @@ static inline void set_float_control(uint64_t flags) {
 #define HAS_OPENMP 0
 #define omp_get_num_threads() 1
 #endif
+
+#if defined(_OPENMP) && (defined(__clang__) || __GNUC__ >= 9)
+#define dismiss_pool() omp_pause_resource_all(omp_pause_soft)
+#else
+#define dismiss_pool() 0
+#endif

@@ -28,6 +28,13 @@ def encode_utterance(tokenizer: Tokenizer, text: str) -> list[int]:
     return ids
 
 
+def is_readable(tokenizer: Tokenizer, text: str) -> bool:
+    try:
+        return bool(encode_utterance(tokenizer, text))
+    except TooLongError:
+        return False
+
+
 class TooLongError(ValueError):
     def __str__(self) -> str:
         return "an utterance has {}, but the limit is {}".format(*self.args)
@@ -87,6 +94,11 @@ class Corpus:
     def lengths(self) -> Ints:
         """Of each response, with its `</s>`."""
         return self.offsets[self.responses + 1] - self.offsets[self.responses]
+
+    def count_tokens(self, vocabulary: int) -> Ints:
+        """How often each id occurs. In pieces, since counting widens the ids to 64 bits."""
+        pieces = np.array_split(self.tokens, 1 + len(self.tokens) // (1 << 22))
+        return np.sum([np.bincount(piece, minlength=vocabulary) for piece in pieces], axis=0)  # type: ignore[no-any-return]
 
     def fingerprint(self) -> int:
         parts = (self.tokens, self.responses, self.depths, self.opens)

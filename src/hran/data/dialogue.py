@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
@@ -20,24 +21,31 @@ def _shared(speakers: tuple[str | None, ...]) -> tuple[str | None, ...]:
 class Dialogue(Sequence[str]):
     """A sequence of turns. `speakers` has a name, or None, for each.
 
-    If `answerer` names a speaker, only that one's turns are trained and evaluated on.
+    If `answerers` is a set of names, only their turns are trained and evaluated on.
     The turns are held as one piece of UTF-8, so that a million dialogues fit in memory.
     """
 
-    __slots__ = ("_text", "answerer", "speakers")
+    __slots__ = ("_text", "answerers", "speakers")
 
     def __init__(
         self,
         turns: Iterable[str],
         speakers: Iterable[str | None] | None = None,
-        answerer: frozenset[str] | None = None,
+        answerers: frozenset[str] | None = None,
     ) -> None:
         encoded = [turn.encode() for turn in checks.texts("a dialogue", turns)]
         self._text = _SEPARATOR.join(encoded)
         self.speakers = _shared((None,) * len(encoded) if speakers is None else tuple(speakers))
-        self.answerer = answerer
+        self.answerers = answerers
         if len(self.speakers) != len(encoded):
             raise ValueError(f"{len(encoded)} turns were given, but {len(self.speakers)} speakers")
+
+    def answered_by(self, answerers: frozenset[str] | None) -> Dialogue:
+        if answerers == self.answerers:
+            return self
+        twin = copy.copy(self)  # which shares the text
+        twin.answerers = answerers
+        return twin
 
     def __len__(self) -> int:
         return len(self.speakers)
@@ -51,7 +59,7 @@ class Dialogue(Sequence[str]):
     def __getitem__(self, index: slice) -> Dialogue: ...
     def __getitem__(self, index: int | slice) -> str | Dialogue:
         if isinstance(index, slice):
-            return Dialogue(list(self)[index], self.speakers[index], self.answerer)
+            return Dialogue(list(self)[index], self.speakers[index], self.answerers)
         return list(self)[index]
 
     def __eq__(self, other: object) -> bool:
@@ -68,6 +76,6 @@ class Dialogue(Sequence[str]):
 def mark_responses(dialogue: Sequence[str]) -> tuple[list[str], list[bool]]:
     """A dialogue's turns, and whether each is one to learn or to score."""
     turns = checks.texts("a dialogue", dialogue)
-    if isinstance(dialogue, Dialogue) and dialogue.answerer is not None:
-        return turns, [speaker in dialogue.answerer for speaker in dialogue.speakers]
+    if isinstance(dialogue, Dialogue) and dialogue.answerers is not None:
+        return turns, [speaker in dialogue.answerers for speaker in dialogue.speakers]
     return turns, [True] * len(turns)

@@ -105,7 +105,9 @@ class Searcher:
         merits = [reply.log_prob for reply, _ in ranked]
         if options.language_model is not None:
             scores = options.language_model.score_batch([reply.text for reply, _ in ranked])
-            merits = [m - options.diversity * s.log_prob for m, s in zip(merits, scores, strict=True)]
+            merits = [
+                m - options.diversity * s.log_prob for m, s in zip(merits, scores, strict=True)
+            ]
         order = sorted(
             range(len(ranked)),
             key=lambda n: -merits[n] / max(1, ranked[n][1]) ** options.length_penalty,

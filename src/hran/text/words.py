@@ -19,7 +19,9 @@ class WordTokenizer(Tokenizer):
 
     kind = "word"
 
-    def __init__(self, words: Sequence[str], *, lowercase: bool = False, mask: bool = False) -> None:
+    def __init__(
+        self, words: Sequence[str], *, lowercase: bool = False, mask: bool = False
+    ) -> None:
         super().__init__(checks.texts("words", words), lowercase, mask)
         if self.tokens[:3] != SPECIAL_TOKENS:
             raise ValueError(f"words must start with {', '.join(SPECIAL_TOKENS)}")

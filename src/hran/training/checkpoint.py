@@ -24,7 +24,10 @@ class Checkpoint:
         self.path, self.learner, self.run = Path(path), learner, run
 
     def _arrays(self) -> dict[str, Floats]:
-        return {"training/weights": self.learner.weights, "training/state": self.learner.state.ravel()}
+        return {
+            "training/weights": self.learner.weights,
+            "training/state": self.learner.state.ravel(),
+        }
 
     def write(self, state: State, best: Floats | None) -> None:
         """Its model has the `best` weights if there are any, and otherwise the latest."""
@@ -53,4 +56,6 @@ class Checkpoint:
                     array[block] = numbers
             history = [Epoch(**epoch) for epoch in training["state"]["history"]]
             state = State(**training["state"] | {"history": history})
-            return state, layout.flatten(FileWeights(layout, file)) if training["has_best"] else None
+            return state, layout.flatten(FileWeights(layout, file)) if training[
+                "has_best"
+            ] else None

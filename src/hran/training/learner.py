@@ -42,7 +42,9 @@ class Learner:
         self.parameters.begin_training(self.weights, self.gradient)
         self.optimizer = Optimizer(self.parameters, self.state, optimizer, model.threads)
         self.optimizer.load(self.weights)
-        self.workspace = Workspace(self.parameters, Arena(BYTES_A_UNIT * model.config.hidden_size), model.threads)
+        self.workspace = Workspace(
+            self.parameters, Arena(BYTES_A_UNIT * model.config.hidden_size), model.threads
+        )
 
     def add_gradient(
         self, corpus: Corpus, batch: Ints, dropout: dict[str, float] | None = None, seed: int = 0

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import socket
 from collections.abc import Callable
 from typing import Any, TypeVar
 
 import numpy as np
 
 from hran.arrays import Floats, Ints
+from hran.threads import allowed_cores, default_threads, resolve_threads
 
 T = TypeVar("T")
 
@@ -21,6 +23,16 @@ class Ranks:
     @property
     def leads(self) -> bool:
         return self.rank == 0
+
+    def threads(self, asked: int | None) -> int:
+        """By default, the ranks that may run on the same cores of one host divide them."""
+        if self.size == 1:
+            return resolve_threads(asked)
+        host, cores = socket.gethostname(), allowed_cores()
+        places = self.comm.allgather((host, cores))
+        rivals = sum(other == host and not cores.isdisjoint(theirs) for other, theirs in places)
+        neighbours = sum(other == host for other, _ in places)
+        return resolve_threads(default_threads(rivals, neighbours) if asked is None else asked)
 
     def add_up(self, sums: Floats | np.ndarray[Any, np.dtype[np.float64]]) -> None:
         """Replace each rank's array by the sum of them all."""

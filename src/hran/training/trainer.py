@@ -27,7 +27,7 @@ if TYPE_CHECKING:
     from hran.model import Model
 
 WARM_UP = 0.03  # of a run whose end is known
-WARM_UP_UPDATES = 200  # at most
+WARM_UP_UPDATES = 200  # at most, and never more than an epoch
 AVERAGED_SHARE = 0.1  # the moving average spans about this share of the updates so far
 AVERAGE_EVERY = 4  # updates
 
@@ -46,6 +46,7 @@ class Trainer:
         self.best: Floats | None = None
         self.whole = True  # whether the state and the learner's arrays agree, so can be saved
         self.tokens = int(corpus.lengths.sum())
+        self.warm_up_updates = min(WARM_UP_UPDATES, 1 + self.tokens / options.batch_tokens)
         self._publish(None)
         self.learner = Learner(model, options.optimizer, options.average)
         self.checkpoint = options.checkpoint and Checkpoint(
@@ -75,6 +76,7 @@ class Trainer:
         finally:
             self.report.close()
         self._finish()
+        self.model.history = self.state.history
         return self.state.history
 
     def _start(self) -> None:
@@ -103,7 +105,9 @@ class Trainer:
     def _share_done(self, tokens_ahead: int = 0) -> float:
         """Of the whole run, or 0 if its end is not known."""
         epochs, minutes, state = self.options.epochs, self.options.max_minutes, self.state
-        by_epochs = (len(state.history) + (state.tokens + tokens_ahead) / self.tokens) / (epochs or math.inf)
+        by_epochs = (len(state.history) + (state.tokens + tokens_ahead) / self.tokens) / (
+            epochs or math.inf
+        )
         return max(by_epochs, state.seconds / (60 * (minutes or math.inf)))
 
     def _is_over(self) -> bool:
@@ -114,7 +118,7 @@ class Trainer:
         return self.state.stopped or bool(stalled) or self._share_done() >= 1
 
     def _rate(self, tokens: int) -> float:
-        options, warm = self.options, (self.state.updates + 1) / WARM_UP_UPDATES
+        options, warm = self.options, (self.state.updates + 1) / self.warm_up_updates
         if options.schedule == "halving":
             warm = min(1, warm) if options.optimizer == "adam" else 1
             return options.peak_rate * warm * 0.5 ** sum(self.state.stalls())
@@ -184,7 +188,7 @@ class Trainer:
         learner, loss = self.learner, np.zeros(1)
         if self.options.average:
             learner.optimizer.load(learner.result)
-        for batch in self.model._scoring_batches(self.valid):
+        for batch in self.valid.batches(self.model._scored_at_once):
             share = self.ranks.share(batch, self.valid.lengths[batch])
             if len(share):
                 loss -= self.model._log_probs(learner.workspace, self.valid, share).sum(dtype=float)
@@ -213,6 +217,7 @@ class Trainer:
             self.best = self.learner.result.copy()
         self.whole = True
         self.report.epoch(epoch)
+        self.model.history = self.state.history
         if options.callback or not self._is_over():
             self._publish(self.learner.result.copy() if self.best is None else self.best)
         self._save()

@@ -1,0 +1,3 @@
+from hran.cli import main
+
+main()

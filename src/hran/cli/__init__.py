@@ -1,0 +1,49 @@
+"""The command line. Results go to standard output, and everything else to standard error."""
+
+from __future__ import annotations
+
+import errno
+import io
+import sys
+from typing import Any
+
+import click
+
+import hran
+from hran.cli import chat, evaluate, generate, inspect, train
+from hran.cli.errors import USERS_MISTAKES, describe
+
+
+class _Group(click.Group):
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except USERS_MISTAKES as error:
+            if getattr(error, "errno", None) == errno.EPIPE:  # click ends quietly on that
+                raise
+            raise click.ClickException(describe(error)) from None
+
+
+@click.group(cls=_Group, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(hran.__version__, prog_name="hran")
+def main() -> None:
+    """Train and run a multi-turn reply generator on CPUs."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+
+
+for command in (
+    train.train,
+    train.lm,
+    generate.generate,
+    generate.rank,
+    chat.chat,
+    evaluate.evaluate,
+    inspect.data,
+    inspect.info,
+    inspect.attention,
+    inspect.gates,
+    inspect.neighbours,
+    inspect.export,
+):
+    main.add_command(command)

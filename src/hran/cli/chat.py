@@ -1,0 +1,62 @@
+"""hran chat."""
+
+from __future__ import annotations
+
+import sys
+from contextlib import suppress
+from typing import Any
+
+import click
+
+import hran
+from hran.cli import options
+from hran.cli.errors import describe
+from hran.terminal import printable
+
+HELP = "/new starts again, /alt shows the other replies that were found, /quit or Ctrl-D leaves."
+
+
+@click.command()
+@click.argument("path", metavar="MODEL")
+@options.searching
+@options.running
+def chat(path: str, **given: Any) -> None:
+    """Talk to a model."""
+    search = options.take_search(given)
+    conversation = options.load(path, given, hran.HRAN).conversation(**search)
+    interactive, reply = sys.stdin.isatty(), None
+    if interactive:
+        with suppress(ImportError):
+            import readline  # noqa: F401  (importing it gives `input` line editing and history)
+        click.echo(HELP, err=True)
+    while True:
+        try:
+            line = input("you> " * interactive).strip()
+            if line in ("/quit", "/exit"):
+                return
+            if line in ("/new", "/reset"):
+                conversation.reset()
+                reply = None
+                click.echo("A new conversation.", err=True)
+            elif line in ("/alt", "/alternatives"):
+                _show_alternatives(reply)
+            elif line.startswith("/") and line[1:].isalpha():
+                click.echo(HELP, err=True)
+            elif line:
+                reply = conversation.say(line)
+                click.echo("bot> " * interactive + printable(reply.text))
+        except (EOFError, KeyboardInterrupt):
+            click.echo(err=True, nl=interactive)
+            return
+        except ValueError as error:
+            if not interactive:
+                raise
+            click.echo(f"Error: {describe(error)}", err=True)
+
+
+def _show_alternatives(reply: hran.Reply | None) -> None:
+    if reply is None or not reply.alternatives:
+        click.echo("There are none. They come with a reply from a beam of two or more.", err=True)
+        return
+    for other in reply.alternatives:
+        click.echo(f"{other.log_prob:8.2f}  {printable(other.text)}")

@@ -1,0 +1,102 @@
+"""hran generate, and hran rank."""
+
+from __future__ import annotations
+
+import json
+import sys
+from collections.abc import Iterator
+from dataclasses import asdict
+from typing import Any
+
+import click
+
+import hran
+from hran.cli import options
+from hran.terminal import printable
+
+
+def _lines(path: str) -> Iterator[tuple[str, str]]:
+    """The place and the text of each line that is not blank. "-" is standard input."""
+    from hran.reading.source import open_source
+
+    if path == "-" and sys.stdin.isatty():
+        click.echo("Type one on each line, then Ctrl-D. To talk, use `hran chat`.", err=True)
+    with open_source(sys.stdin.buffer if path == "-" else path) as source:
+        for number, line in enumerate(source.lines(), 1):
+            if line.strip():
+                yield f"{source.name}, line {number}", line
+
+
+def _contexts(path: str, model: hran.HRAN) -> list[list[str]]:
+    from hran.reading.text_lines import split_context
+
+    contexts = []
+    for place, line in _lines(path):
+        contexts.append(split_context(line))
+        try:
+            model._tokenize(contexts[-1])
+        except ValueError as error:
+            raise ValueError(f"{place}: {error}") from None
+    if not contexts:
+        raise ValueError("the context is empty: give one on each line, with __eou__ between turns")
+    return contexts
+
+
+@click.command()
+@click.argument("path", metavar="MODEL")
+@click.argument("contexts", required=False)
+@options.value("--count", click.IntRange(1), "Sentences for a language model to sample.")
+@options.as_json
+@options.searching
+@options.running
+def generate(
+    path: str, contexts: str | None, count: int | None, as_json: bool, **given: Any
+) -> None:
+    """Reply to each line of the file CONTEXTS, or of standard input.
+
+    A line is one context: its turns have __eou__ or tabs between them, or are a JSON list.
+    A language model completes each line instead, or else --prefix.
+    """
+    if count is not None:
+        given["do_sample"] = True
+    search, model = options.take_search(given), options.load(path, given)
+    if isinstance(model, hran.HRAN):
+        if count is not None:
+            raise click.UsageError("--count is for language models")
+        replies = model.generate_batch(_contexts(contexts or "-", model), **search)
+    else:
+        prefix = search.pop("prefix", None)
+        piped = prefix is None and count is None and not sys.stdin.isatty()
+        prefixes = [line for _, line in _lines(contexts or "-")] if contexts or piped else []
+        repeated = [text for text in prefixes or [prefix or ""] for _ in range(count or 1)]
+        replies = model.generate_batch(repeated, **search)
+    for reply in replies:
+        click.echo(json.dumps(asdict(reply)) if as_json else printable(reply.text))
+
+
+@click.command()
+@click.argument("path", metavar="MODEL")
+@click.argument("candidates")
+@click.argument("contexts", default="-")
+@options.value(
+    "--top", click.IntRange(1), "How many to print for each context.", default=3, show_default=True
+)
+@options.value(
+    "--by", hran.ranking.SCORES, "The score.", default=hran.ranking.DEFAULT, show_default=True
+)
+@options.as_json
+@options.running
+def rank(
+    path: str, candidates: str, contexts: str, top: int, by: str, as_json: bool, **given: Any
+) -> None:
+    """Order the approved replies in CANDIDATES, one a line, for each context."""
+    model = options.load(path, given, hran.HRAN)
+    if not (approved := [line.strip() for _, line in _lines(candidates)]):
+        raise ValueError(f"{candidates} is empty")
+    for number, context in enumerate(_contexts(contexts, model)):
+        best = model.rank(context, approved, by=by)[:top]
+        if as_json:
+            click.echo(json.dumps(list(map(asdict, best))))
+        else:
+            lines = (f"{ranked.score:8.2f}  {printable(ranked.text)}" for ranked in best)
+            click.echo("\n" * bool(number) + "\n".join(lines))

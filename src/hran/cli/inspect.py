@@ -1,0 +1,136 @@
+"""The commands that look inside data, a model or the machine."""
+
+from __future__ import annotations
+
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import click
+
+import hran
+from hran._core import simd, team
+from hran.cli import options
+from hran.cli.options import value
+from hran.engine import resolve_precision
+from hran.files import check_distinct
+from hran.terminal import printable
+from hran.threads import resolve_threads
+
+model_argument = click.argument("path", metavar="MODEL")
+picture = value("-o --output", str, "A .png, .svg or .pdf file.", required=True, metavar="PICTURE")
+matrix = value("--matrix", ("embedding", "output"), "[default: embedding]", default="embedding")
+
+
+@click.command()
+@click.argument("files", nargs=-1, required=True, metavar="DATA...")
+@options.speaker
+@options.no_mask
+@options.reading
+def data(files: tuple[str, ...], speaker: str | None, mask: bool | None, **given: Any) -> None:
+    """Show what training would understand of some files."""
+    from hran.data.dataset import Dataset
+    from hran.data.summary import summarize
+    from hran.reading.reader import ReadOptions
+
+    dataset = Dataset.load(files, ReadOptions(**given), speaker)
+    click.echo(summarize(dataset, masked=mask is not False, detailed=True))
+
+
+@click.command()
+@click.argument("path", metavar="[MODEL]", required=False)
+def info(path: str | None) -> None:
+    """Show the kernel set and the threads, and a model's settings."""
+    rows: dict[str, Any] = {
+        "hran": hran.__version__,
+        "kernel set": f"{simd.selected()} (of {', '.join(simd.supported())})",
+        "auto precision": resolve_precision("auto"),
+        "threads": resolve_threads(None) if team.OPENMP else "1 (built without OpenMP)",
+    }
+    if path is not None:
+        model = hran.load(path)
+        tokenizer = model.tokenizer
+        rows["model"] = f"{type(model).__name__} of {model.parameter_count:,} weights"
+        rows["tokenizer"] = f"{tokenizer.kind}, {len(tokenizer):,} tokens"
+        rows |= {"lowercase": tokenizer.lowercase, "mask": tokenizer.mask} | asdict(model.config)
+        rows |= options.given({"speaker": model.speaker})
+    for name, fact in rows.items():
+        click.echo(f"{name:22}{printable(str(fact))}")
+
+
+@click.command()
+@model_argument
+@click.argument("context", nargs=-1, required=True, metavar="UTTERANCE...")
+@picture
+@value("--response", str, "The reply to look at.  [default: the model's own]")
+@value("--word", str, "One word of the reply, or its number from 1.  [default: the mean of all]")
+@options.searching
+@options.running
+def attention(
+    path: str,
+    context: tuple[str, ...],
+    output: str,
+    response: str | None,
+    word: str | None,
+    **given: Any,
+) -> None:
+    """Draw where a model looks in a context while it replies, and print the reply."""
+    from hran.plots import plot_attention
+
+    search, model = options.take_search(given), options.load(path, given, hran.HRAN)
+    response = model.generate(context, **search).text if response is None else response
+    found, step = model.attention(context, response), None
+    if word is not None:
+        tokens = [token.strip().lower() for token in found.response_tokens]
+        places = {str(n + 1): n for n in range(len(tokens))}
+        places |= {token: tokens.index(token) for token in tokens if token not in places}
+        if (step := places.get(word.lower())) is None:
+            raise ValueError(f"the reply has no word {word!r}; its tokens are: {' '.join(tokens)}")
+    plot_attention(found, output, step=step)
+    click.echo(printable(response))
+
+
+@click.command()
+@model_argument
+@click.argument("sentence")
+@picture
+@value("--layer", int, "From 0.  [default: 0]", default=0)
+def gates(path: str, sentence: str, output: str, layer: int) -> None:
+    """Draw a language model's gates and state along a sentence."""
+    from hran.plots import plot_gates
+
+    plot_gates(options.load(path, {}, hran.LanguageModel).gates(sentence), output, layer=layer)
+
+
+@click.command()
+@model_argument
+@click.argument("word")
+@value("--count", int, "[default: 10]", default=10)
+@matrix
+@value("-o --output", str, "Also draw them.", metavar="PICTURE")
+def neighbours(path: str, word: str, count: int, matrix: str, output: str | None) -> None:
+    """List the tokens nearest to a word, by cosine."""
+    found = hran.load(path).neighbours(word, count, matrix=matrix)
+    if output is not None:
+        from hran.plots import plot_neighbours
+
+        plot_neighbours(word, found, output)
+    for token, cosine in found:
+        click.echo(f"{cosine:6.3f}  {printable(token)}")
+
+
+@click.command()
+@model_argument
+@value("-o --output", str, "The file to write.", required=True, metavar="FILE")
+@value("--to", ("int8", "word2vec"), "A smaller model, or word vectors as text.", required=True)
+@matrix
+@options.switch("--overwrite", "Replace an existing file.")
+def export(path: str, output: str, to: str, matrix: str, overwrite: bool) -> None:
+    """Write a model in int8, or its word vectors."""
+    check_distinct([output], [path])
+    if Path(output).exists() and not overwrite:
+        raise FileExistsError(f"{output} exists; choose another name, or add --overwrite")
+    if to == "int8":
+        hran.load(path).save(output, precision="int8")
+    else:
+        hran.load(path).export_vectors(output, matrix=matrix)

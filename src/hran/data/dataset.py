@@ -1,0 +1,132 @@
+"""A user's data, from files or from memory, made ready for training or evaluation."""
+
+from __future__ import annotations
+
+import os
+import random
+import re
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from hran import checks
+from hran.data import speakers
+from hran.data.dialogue import Dialogue, mark_responses
+from hran.files import StrPath
+from hran.reading.reader import Reading, ReadOptions, read_file
+from hran.text.masking import mask
+
+Data = StrPath | Iterable[StrPath] | Iterable[Sequence[str]]
+Pair = tuple[int, list[str], str]  # the number of a dialogue, a context in it, and the response
+
+HELD_OUT_SHARE = 0.05
+LEAST_HELD_OUT, MOST_HELD_OUT = 5, 1000
+LEAST_TO_HOLD_OUT_FROM = 20  # different dialogues
+
+
+def paths_in(data: Any, strings_are_paths: bool = True) -> list[StrPath]:
+    """The files that `data` names, if it does."""
+    if isinstance(data, str | os.PathLike):
+        return [data]
+    kinds = str | os.PathLike if strings_are_paths else os.PathLike
+    is_paths = isinstance(data, list | tuple) and all(isinstance(item, kinds) for item in data)
+    return list(data) if is_paths else []
+
+
+@dataclass
+class Dataset:
+    """Dialogues with each speaker's messages joined, and their answering side marked."""
+
+    readings: list[Reading]
+    dialogues: list[Dialogue]
+    answerers: frozenset[str]  # empty if every turn is learnt
+    joined: int  # messages that became part of the turn before
+
+    @classmethod
+    def load(
+        cls, data: Data, options: ReadOptions, speaker: str | None = None, required: bool = True
+    ) -> Dataset:
+        """A `speaker` who is not `required` gives way to the usual choice if the data lacks them."""
+        readings = [read_file(path, options) for path in paths_in(data)] or [_from_memory(data)]
+        chosen = None
+        if speaker is not None and checks.text("speaker", speaker).lower() != speakers.EVERYONE:
+            every = [dialogue for reading in readings for dialogue in reading.dialogues]
+            chosen = speakers.named(every, speaker)
+            if not chosen and required:
+                names = [name for name, _ in speakers.count_speakers(every).most_common(10)]
+                raise ValueError(
+                    f"no speaker is named {speaker!r}; the data has {', '.join(names) or 'no names'}"
+                )
+        dataset = cls(readings, [], frozenset(), 0)
+        for reading in readings:
+            automatic = speaker is None or chosen == frozenset()
+            side = speakers.answering_side(reading.dialogues) if automatic else chosen
+            dataset.answerers |= side or frozenset()
+            for n, dialogue in enumerate(reading.dialogues):  # in place, to hold one copy
+                reading.dialogues[n] = speakers.join_turns(dialogue, side)
+                dataset.joined += len(dialogue) - len(reading.dialogues[n])
+            dataset.dialogues += filter(_has_response, reading.dialogues)
+        if not dataset.dialogues:
+            whose = f" by {', '.join(sorted(dataset.answerers))}" * bool(dataset.answerers)
+            raise ValueError(f"the data has no turn{whose} that answers an earlier one")
+        return dataset
+
+
+def _has_response(dialogue: Dialogue) -> bool:
+    if dialogue.answerers is None:
+        return len(dialogue) > 1
+    return not dialogue.answerers.isdisjoint(dialogue.speakers[1:])
+
+
+def _from_memory(data: Any) -> Reading:
+    dialogues = checks.items("data", data, "dialogues or paths")
+    return Reading("", [d if isinstance(d, Dialogue) else Dialogue(d) for d in dialogues])
+
+
+def load_sentences(data: Any, options: ReadOptions) -> list[str]:
+    """The lines of plain text or the turns of dialogues. Strings in a list are sentences."""
+    if paths := paths_in(data, strings_are_paths=False):
+        data = (d for path in paths for d in read_file(path, options, 1, "eou").dialogues)
+    items = checks.items("data", data, "sentences, dialogues or paths")
+    groups = (
+        [item] if isinstance(item, str) else checks.texts("a dialogue", item) for item in items
+    )
+    return [sentence for group in groups for sentence in group if sentence.strip()]
+
+
+def pairs(
+    dialogues: Iterable[Sequence[str]], depth: int, readable: Callable[[str], bool] = bool
+) -> Iterator[Pair]:
+    """Each response. A dialogue starts afresh after a turn that is not `readable`."""
+    for number, (turns, wanted) in enumerate(map(mark_responses, dialogues)):
+        start = 0
+        for n, turn in enumerate(turns):
+            if not readable(turn):
+                start = n + 1
+            elif wanted[n] and n > start:
+                yield number, turns[max(start, n - depth) : n], turn
+
+
+def essence(example: str | Sequence[str]) -> str:
+    """What is left without case, spacing, punctuation and masked details. Repeats share it."""
+    text = example if isinstance(example, str) else " ".join(example)
+    return re.sub(r"\W+", "", mask(text).casefold()) or text
+
+
+def hold_out(examples: list[Any], seed: int) -> tuple[list[Any], list[Any]]:
+    """Split off some examples for validation, none of which repeats one that is left to train on.
+
+    Those with the fewest copies go first, since every copy has to leave the training data.
+    """
+    keys = [hash(essence(example)) for example in examples]
+    copies = Counter(keys)
+    if len(copies) < LEAST_TO_HOLD_OUT_FROM:
+        return examples, []
+    distinct = list(copies)
+    random.Random(seed).shuffle(distinct)
+    count = min(MOST_HELD_OUT, max(LEAST_HELD_OUT, int(HELD_OUT_SHARE * len(distinct))))
+    held = set(sorted(distinct, key=copies.__getitem__)[:count])
+    valid = {key: example for key, example in zip(keys, examples, strict=True) if key in held}
+    train = [example for key, example in zip(keys, examples, strict=True) if key not in held]
+    return train, list(valid.values())

@@ -1,0 +1,60 @@
+"""Joins one speaker's consecutive messages, and finds the side of a conversation that answers."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Iterable
+
+from hran.data.dialogue import Dialogue
+
+EVERYONE = "all"
+_ANSWERS = re.compile(
+    r"(assistant|(chat)?gpt|(support |human |live )?agent|(chat)?bot|ai|model|support|operator"
+    r"|system|(人工)?客服|坐席|机器人|助手)([ _#-]*\d+)?",
+    re.IGNORECASE,
+)
+_ASKS = re.compile(
+    r"customer|client|visitor|user|end[ _-]?user|human|用户|客户|顾客|访客", re.IGNORECASE
+)
+
+
+def count_speakers(dialogues: Iterable[Dialogue]) -> Counter[str]:
+    return Counter(name for dialogue in dialogues for name in dialogue.speakers if name)
+
+
+def named(dialogues: Iterable[Dialogue], speaker: str) -> frozenset[str]:
+    """The spellings of a speaker's name that the dialogues use."""
+    return frozenset(n for n in count_speakers(dialogues) if n.casefold() == speaker.casefold())
+
+
+def answering_side(dialogues: list[Dialogue]) -> frozenset[str] | None:
+    """The speakers who plainly answer, if most dialogues have one who does or one who asks."""
+
+    def usual(names: frozenset[str]) -> bool:
+        return 2 * sum(not names.isdisjoint(d.speakers) for d in dialogues) >= len(dialogues)
+
+    everyone = frozenset(count_speakers(dialogues))
+    answering = frozenset(filter(_ANSWERS.fullmatch, everyone))
+    asking = frozenset(filter(_ASKS.fullmatch, everyone))
+    if answering and usual(answering):
+        return answering
+    return everyone - asking if asking and asking < everyone and usual(asking) else None
+
+
+def join_turns(dialogue: Dialogue, answerers: frozenset[str] | None) -> Dialogue:
+    """The dialogue as it is trained on."""
+    turns: list[list[str]] = []
+    speakers: list[str | None] = []
+    for turn, speaker in zip(dialogue, dialogue.speakers, strict=True):
+        if not turn.strip():
+            continue
+        if speaker and speakers and speaker.casefold() == (speakers[-1] or "").casefold():
+            turns[-1].append(turn)
+        else:
+            turns.append([turn])
+            speakers.append(speaker)
+    answerers = answerers if any(speakers) else None
+    if len(turns) == len(dialogue):
+        return dialogue.answered_by(answerers)
+    return Dialogue(map(" ".join, turns), speakers, answerers)

@@ -1,0 +1,80 @@
+"""Says what was understood of a user's data."""
+
+from __future__ import annotations
+
+from collections import Counter
+
+import numpy as np
+
+from hran.data.dataset import Dataset
+from hran.data.dialogue import mark_responses
+from hran.data.speakers import count_speakers
+from hran.terminal import printable
+from hran.text.masking import mask
+
+NAMES_SHOWN = 8
+TURNS_SHOWN = 12
+
+
+def name_some(names: list[str]) -> str:
+    more = f" and {len(names) - NAMES_SHOWN:,} more" * (len(names) > NAMES_SHOWN)
+    return ", ".join(names[:NAMES_SHOWN]) + more
+
+
+def _counted(counts: Counter[str]) -> str:
+    return name_some([f"{what} ({count:,})" for what, count in counts.most_common()])
+
+
+def _spread(values: np.ndarray) -> str:  # type: ignore[type-arg]
+    return f"median {np.median(values):,.0f}, most {values.max():,}"
+
+
+def summarize(dataset: Dataset, masked: bool, detailed: bool = False) -> str:
+    """The counts are of what the files hold, before messages are joined."""
+    rows: list[tuple[str, str]] = []
+    left_out: Counter[str] = Counter()
+    for reading in dataset.readings:
+        left_out += reading.left_out
+        if reading.name:
+            rows += [("file", f"{reading.name} ({reading.encoding})"), ("layout", reading.layout)]
+    read = [dialogue for reading in dataset.readings for dialogue in reading.dialogues]
+    rows.append(("dialogues", f"{len(read):,}"))
+    rows.append(("utterances", f"{sum(map(len, read)) + dataset.joined:,}"))
+    if dataset.joined:
+        rows.append(("joined", f"{dataset.joined:,} messages, to the same speaker's one before"))
+    if detailed:
+        lengths = np.fromiter((len(turn) for dialogue in read for turn in dialogue), np.int32)
+        rows.append(("turns", f"{_spread(np.array(list(map(len, read))))} in a dialogue"))
+        rows.append(("characters", f"{_spread(lengths)} in a turn"))
+        rows.append(("speakers", _counted(count_speakers(read)) or "not named"))
+
+    placeholders: Counter[str] = Counter()
+    responses = 0
+    for turns, wanted in map(mark_responses, dataset.dialogues):
+        responses += sum(wanted[1:])
+        if masked:
+            mask("\n".join(turns), placeholders)
+    side = f"only those of {name_some(sorted(dataset.answerers))}"
+    rows.append(
+        ("responses", f"{responses:,}: {side if dataset.answerers else 'every turn but the first'}")
+    )
+    left_out["dialogues without a response to learn"] = len(read) - len(dataset.dialogues)
+    rows.append(("left out", _counted(+left_out) or "nothing"))
+    found = f"{_counted(placeholders)}, so that replies cannot leak them"
+    rows.append(("masked", (found if placeholders else "nothing found") if masked else "off"))
+    lines = [f"{name:12}{printable(value)}" for name, value in rows]
+    return "\n".join(lines + _first_dialogue(dataset, masked) if detailed else lines)
+
+
+def _first_dialogue(dataset: Dataset, masked: bool) -> list[str]:
+    dialogue = dataset.dialogues[0]
+    lines = ["", "The first dialogue, with * before each response that is learnt:"]
+    for n, (turn, wanted) in enumerate(zip(*mark_responses(dialogue[:TURNS_SHOWN]), strict=True)):
+        name = f"{dialogue.speakers[n]}: " if dialogue.speakers[n] else ""
+        text = name + (mask(turn) if masked else turn)
+        lines.append(
+            f"  {'*' if n and wanted else ' '} {printable(text[:300])}{'…' * (len(text) > 300)}"
+        )
+    if len(dialogue) > TURNS_SHOWN:
+        lines.append(f"    and {len(dialogue) - TURNS_SHOWN:,} more turns")
+    return lines

@@ -1,0 +1,176 @@
+"""How good a model is on some dialogues. docs/evaluation.md defines each figure."""
+
+from __future__ import annotations
+
+import math
+import random
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from itertools import chain
+from typing import Any
+
+from hran import checks, ranking
+from hran.data.corpus import is_readable
+from hran.data.dataset import Dataset, Pair, load_sentences, pairs
+from hran.data.summary import name_some
+from hran.decoding.options import SearchOptions
+from hran.dialogue_model import HRAN
+from hran.extras import MissingExtraError, require
+from hran.files import StrPath
+from hran.language_model import LanguageModel
+from hran.model import perplexity_of
+from hran.reading.reader import ReadOptions
+from hran.vectors import embedding_metrics, read_vectors
+
+CANDIDATES = 10
+_HAN = "\u3040-\u30ff\u3400-\u9fff\uf900-\ufaff"
+_WORD = re.compile(rf"[{_HAN}]|[^\W{_HAN}]+(?:'[^\W{_HAN}]+)*|\S")
+
+
+@dataclass(frozen=True)
+class Exchange:
+    context: list[str]
+    reply: str
+    reference: str
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    """`metrics` has None for a figure that could not be made, and `notes` says why."""
+
+    metrics: dict[str, float | None]
+    exchanges: list[Exchange] = field(repr=False)
+    notes: list[str]
+
+
+def words(text: str) -> list[str]:
+    """Words and marks, whatever the model's tokens are. Each Chinese character counts as a word."""
+    return _WORD.findall(text.lower())
+
+
+def distinct(texts: Iterable[Sequence[str]], n: int) -> float:
+    grams = [tuple(text[i : i + n]) for text in texts for i in range(len(text) - n + 1)]
+    return len(set(grams)) / max(1, len(grams))
+
+
+def bleu(exchanges: list[Exchange]) -> float:
+    replies, references = [e.reply for e in exchanges], [e.reference for e in exchanges]
+    text = "".join(references)
+    chinese = len(re.findall(f"[{_HAN}]", text)) > len(text) / 10
+    metric = require("sacrebleu").BLEU(
+        lowercase=True, force=True, tokenize="zh" if chinese else "13a"
+    )
+    return float(metric.corpus_score(replies, [references]).score)
+
+
+def evaluate(
+    model: HRAN | LanguageModel,
+    data: Any,
+    *,
+    speaker: str | None = None,
+    perplexity_only: bool = False,
+    max_responses: int | None = None,
+    vectors: StrPath | None = None,
+    read: dict[str, Any] | None = None,
+    **options: Any,
+) -> Evaluation:
+    """Measure a model on data or its files, made ready as for training.
+
+    Perplexity is over every response, and the rest over a sample of `max_responses` if that is
+    given. `read` has options of `read_dialogues`; the other options are those of `generate`.
+    A language model gets its perplexity alone.
+    """
+    if not isinstance(model, HRAN | LanguageModel):
+        raise TypeError(f"evaluate needs a model, not {model!r}")
+    SearchOptions(**options)
+    reading, result = ReadOptions(**read or {}), Evaluation({}, [], [])
+    if isinstance(model, LanguageModel):
+        examples: list[Any] = load_sentences(data, reading)
+    else:
+        dataset = Dataset.load(data, reading, speaker or model.speaker, required=bool(speaker))
+        examples = dataset.dialogues
+        if dataset.answerers:
+            result.notes.append(f"only the turns of {name_some(sorted(dataset.answerers))} count")
+    corpus: Any = model._checked_corpus(model.config, model.tokenizer, examples, True)
+    if corpus.too_long:
+        result.notes.append(f"left out {corpus.too_long:,} utterances past the limit on length")
+    result.metrics["perplexity"] = model.perplexity(corpus)
+    if isinstance(model, HRAN) and not perplexity_only:
+        readable = partial(is_readable, model.tokenizer) if corpus.too_long else bool
+        every = sample = list(pairs(examples, model.config.max_context, readable))
+        rng = random.Random(0)
+        if max_responses is not None and checks.whole("max_responses", max_responses, 1) < len(
+            every
+        ):
+            sample = [every[n] for n in sorted(rng.sample(range(len(every)), max_responses))]
+        _judge_replies(result, model, sample, vectors, options)
+        result.metrics["recall_1_of_10"] = found = recall(model, sample, every, rng)
+        result.metrics["context_swap_rise"] = rise = _swap_rise(model, sample, every, rng)
+        if None in (found, rise):
+            result.notes.append("recall needs ten different responses, and swapping two dialogues")
+    result.metrics["responses"] = len(corpus.responses)
+    return result
+
+
+def _judge_replies(
+    result: Evaluation,
+    model: HRAN,
+    sample: list[Pair],
+    vectors: StrPath | None,
+    options: dict[str, Any],
+) -> None:
+    """Contexts and references are taken as the model sees them: masked, if it masks."""
+    replies = model.generate_batch([context for _, context, _ in sample], **options)
+    seen = model.tokenizer.normalize
+    for (_, context, reference), reply in zip(sample, replies, strict=True):
+        result.exchanges.append(Exchange(list(map(seen, context)), reply.text, seen(reference)))
+    try:
+        result.metrics["bleu"] = bleu(result.exchanges)
+    except MissingExtraError as error:
+        result.metrics["bleu"] = None
+        result.notes.append(f"no BLEU: {error}")
+    said = [words(exchange.reply) for exchange in result.exchanges]
+    result.metrics.update(distinct_1=distinct(said, 1), distinct_2=distinct(said, 2))
+    result.metrics["mean_length"] = sum(map(len, said)) / len(said)
+    if vectors is not None:
+        meant = [words(exchange.reference) for exchange in result.exchanges]
+        known = read_vectors(vectors, set(chain(*said, *meant)))
+        result.metrics.update(embedding_metrics(said, meant, known))
+
+
+def recall(
+    model: HRAN,
+    sample: list[Pair],
+    every: list[Pair],
+    rng: random.Random,
+    by: str = ranking.DEFAULT,
+) -> float | None:
+    """How often the true response ranks above nine others. A tie counts against it."""
+    pool = list({tuple(words(text)): text for _, _, text in every}.values())
+    if len(pool) < CANDIDATES:
+        return None
+    candidates = []
+    for _, _, truth in sample:
+        others = [text for text in rng.sample(pool, CANDIDATES) if words(text) != words(truth)]
+        candidates.append([*others[: CANDIDATES - 1], truth])
+    rankings = ranking.rank(model, [context for _, context, _ in sample], candidates, by)
+    return sum(ranked[0].index == CANDIDATES - 1 for ranked in rankings) / len(rankings)
+
+
+def _swap_rise(
+    model: HRAN, sample: list[Pair], every: list[Pair], rng: random.Random
+) -> float | None:
+    """The share by which perplexity rises when each response gets another dialogue's context."""
+    if every[0][0] == every[-1][0]:
+        return None
+    swapped = []
+    for dialogue, _, _ in sample:
+        while (other := rng.choice(every))[0] == dialogue:
+            pass
+        swapped.append(other[1])
+    _, contexts, responses = zip(*sample, strict=True)
+    own, others = (model.score_batch(given, responses) for given in (contexts, swapped))
+    lost = math.fsum(a.log_prob - b.log_prob for a, b in zip(own, others, strict=True))
+    return perplexity_of(lost, sum(len(score.token_log_probs) for score in own)) - 1

@@ -1,0 +1,1 @@
+"""From the files that people have to dialogues. docs/data.md describes the layouts."""

@@ -1,0 +1,175 @@
+"""JSON and JSON Lines: lists of strings, and OpenAI, ShareGPT or KdConv records."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from hran.reading.source import Record, Source
+
+MESSAGE_KEYS = ("messages", "conversations", "conversation", "dialogue", "dialog", "turns")
+TEXT_KEYS = ("content", "value", "text", "message", "utterance", "parts")
+SPEAKER_KEYS = ("role", "from", "speaker", "sender", "author")
+NOT_SPEAKERS = {"system", "developer", "tool", "function", "function_call", "observation"}
+_SURROGATE = re.compile("[\ud800-\udfff]")
+_CONTENT = re.compile(r"\S")
+
+
+def looks_like_json(source: Source) -> bool:
+    start = "".join(source.head[:50]).lstrip()
+    return source.suffix in (".json", ".jsonl", ".ndjson") or bool(
+        re.match(r'\{\s*"|\[\s*[\[{"]', start) and "__eou__" not in start.lower()
+    )
+
+
+class _Scanner:
+    """Decodes one value at a time, so that a large array is never in memory whole."""
+
+    def __init__(self, source: Source) -> None:
+        self.source, self._chunks = source, source.chunks()
+        self._text, self._at, self.line = "", 0, 1
+        self._decode = json.JSONDecoder().raw_decode
+
+    def _move(self, to: int) -> None:
+        self.line += self._text.count("\n", self._at, to)
+        self._at = to
+
+    def _read_more(self) -> bool:
+        """Doubles what is unread, so that a long value is decoded few times."""
+        pieces = [self._text[self._at :]]
+        for chunk in self._chunks:
+            pieces.append(chunk)
+            if (len(pieces) - 1) * len(chunk) >= len(pieces[0]):
+                break
+        self._text, self._at = "".join(pieces), 0
+        return len(pieces) > 1
+
+    def peek(self) -> str:
+        """The next character that is not blank, or "" at the end."""
+        while not (found := _CONTENT.search(self._text, self._at)):
+            self._move(len(self._text))
+            if not self._read_more():
+                return ""
+        self._move(found.start())
+        return found[0]
+
+    def take(self, character: str) -> bool:
+        found = self.peek() == character
+        self._at += found
+        return found
+
+    def value(self) -> tuple[int, Any]:
+        """The next value, after the line that it starts on."""
+        self.peek()
+        while True:
+            try:
+                line, (value, end) = self.line, self._decode(self._text, self._at)
+            except json.JSONDecodeError as error:
+                line = self.line + self._text.count("\n", self._at, error.pos)
+                cut_short = error.pos > len(self._text) - 16 or "Unterminated" in error.msg
+                if not (cut_short and self._read_more()):
+                    start = f", in the record from line {self.line}" * (line > self.line)
+                    raise self.source.error(line, f"broken JSON{start} ({error.msg})") from None
+            except (RecursionError, ValueError):
+                raise self.source.error(self.line, "the JSON is too deep or too large") from None
+            else:
+                self._move(end)
+                return line, value
+
+    def items(self) -> Iterator[tuple[int, Any]]:
+        """Those of the array whose bracket has just been taken."""
+        while not self.take("]"):
+            yield self.value()
+            if not self.take(",") and self.peek() != "]":
+                raise self.source.error(self.line, "broken JSON (Expecting ',' or ']')")
+
+
+def read_json(source: Source) -> Iterator[Record]:
+    scanner = _Scanner(source)
+    while scanner.peek():
+        if scanner.take("["):
+            yield from _from_list(source, scanner.items())
+            continue
+        line, value = scanner.value()
+        if isinstance(value, dict) and _field(value, MESSAGE_KEYS) is None:
+            lists = [item for item in value.values() if isinstance(item, list) and item]
+            if len(lists) == 1:  # such as {"data": [...]}
+                value = {"messages": lists[0]}
+        yield from _from_record(source, line, value)
+
+
+def _field(record: dict[str, Any], keys: tuple[str, ...]) -> Any:
+    """The value of the first of `keys` that the record has, in any letter case."""
+    for key in keys:
+        if record.get(key) is not None:
+            return record[key]
+    lowered = {key.lower(): value for key, value in record.items() if not key.islower()}
+    return _field(lowered, keys) if lowered.keys() & keys else None
+
+
+def _from_record(source: Source, line: int, record: Any) -> Iterator[Record]:
+    items = _field(record, MESSAGE_KEYS) if isinstance(record, dict) else record
+    if not isinstance(items, list):
+        found = f"the keys {list(record)[:8]}" if isinstance(record, dict) else repr(record)[:40]
+        raise source.error(
+            line, f"expected a list of turns, or 'messages' or 'conversations', but found {found}"
+        )
+    return _from_list(source, ((line, item) for item in items))
+
+
+def _from_list(source: Source, items: Iterable[tuple[int, Any]]) -> Iterator[Record]:
+    """A list holds either the messages of one dialogue, or dialogues."""
+    turns: list[str] = []
+    speakers: list[str | None] = []
+    holds_dialogues = False
+    for line, item in items:
+        is_dialogue = isinstance(item, list) or (
+            isinstance(item, dict) and isinstance(_field(item, MESSAGE_KEYS), list)
+        )
+        if is_dialogue and turns:
+            raise source.error(line, "a list stands where a turn should")
+        if is_dialogue or holds_dialogues:
+            holds_dialogues = True
+            yield from _from_record(source, line, item)
+        elif message := _message(source, line, item):
+            turns.append(message[0])
+            speakers.append(message[1])
+    if not holds_dialogues:
+        yield Record(turns, speakers)
+
+
+def _message(source: Source, line: int, item: Any) -> tuple[str, str | None] | None:
+    speaker, content = None, item
+    if isinstance(item, dict):
+        speaker, content = _field(item, SPEAKER_KEYS), _field(item, TEXT_KEYS)
+        if isinstance(speaker, dict):
+            speaker = _field(speaker, ("role", "type", "name"))
+        speaker = None if speaker is None else _SURROGATE.sub("\ufffd", str(speaker).strip())
+        calls = content is None and ("tool_calls" in item or "function_call" in item)
+        if calls or (speaker or "").lower() in NOT_SPEAKERS:
+            source.left_out["system and tool messages"] += 1
+            return None
+        if content is None and not {key.lower() for key in item} & set(TEXT_KEYS):
+            raise source.error(
+                line,
+                f"expected 'messages' or 'conversations', or a message with 'content', 'value', "
+                f"'text' or 'message', but found the keys {list(item)[:8]}",
+            )
+    text, halves = _SURROGATE.subn("\ufffd", _text_of(source, content))
+    if halves:
+        source.left_out["halves of characters, now U+FFFD"] += halves
+    return text, speaker
+
+
+def _text_of(source: Source, content: Any) -> str:
+    if isinstance(content, list):
+        return " ".join(filter(None, (_text_of(source, part) for part in content)))
+    if not isinstance(content, dict):
+        return "" if content is None else str(content)
+    kind = str(content.get("type", "text"))
+    if kind.endswith("text") and (text := _field(content, TEXT_KEYS)) is not None:
+        return _text_of(source, text)
+    source.left_out["parts of messages that are not text"] += 1
+    return ""

@@ -1,0 +1,140 @@
+"""Recognises a file's layout, and reads it with the reader for that."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from itertools import compress
+from typing import IO, Any
+
+from hran import checks
+from hran.data.dialogue import Dialogue
+from hran.files import StrPath
+from hran.reading import json_records, tables, text_lines
+from hran.reading.source import Record, Source, open_source
+from hran.reading.table_header import Columns, Header, find_header
+
+FORMATS = {
+    "json": "JSON or JSON Lines",
+    "csv": "a table with one turn a row",
+    "ubuntu": "a table with a context and its response in each row",
+    "eou": "one dialogue a line, with __eou__ after each turn",
+    "tabs": "one dialogue a line, with tabs between turns",
+    "douban": "one dialogue a line after a label, with tabs between turns",
+    "blocks": "one turn a line, with blank lines between dialogues",
+}
+SYNONYMS = {"jsonl": "json", "tsv": "csv"}
+_READERS = {
+    "json": json_records.read_json,
+    "eou": text_lines.read_eou,
+    "tabs": text_lines.read_tabs,
+    "douban": text_lines.read_douban,
+    "blocks": text_lines.read_blocks,
+}
+
+
+@dataclass(frozen=True, kw_only=True)
+class ReadOptions:
+    format: str | None = None
+    encoding: str | None = None
+    text_column: str | None = None
+    dialogue_column: str | None = None
+    speaker_column: str | None = None
+    order_column: str | None = None
+
+    def __post_init__(self) -> None:
+        for name, value in vars(self).items():
+            if value is not None:
+                checks.text(name, value)
+        if self.format is not None:
+            checks.one_of("format", self.format, [*FORMATS, *SYNONYMS])
+
+    @property
+    def columns(self) -> Columns:
+        return Columns(
+            self.text_column, self.dialogue_column, self.speaker_column, self.order_column
+        )
+
+
+@dataclass
+class Reading:
+    """The dialogues of one file, and how they were understood."""
+
+    name: str
+    dialogues: list[Dialogue]
+    layout: str = ""
+    encoding: str = ""
+    left_out: Counter[str] = field(default_factory=Counter)
+
+
+def _recognise(source: Source, options: ReadOptions) -> tuple[str | None, Header | None]:
+    layout = SYNONYMS.get(options.format or "", options.format)
+    if layout is None and json_records.looks_like_json(source):
+        layout = "json"
+    if layout in _READERS:
+        return layout, None
+    header = find_header(source, options.columns)
+    if header is not None:
+        pairs = header.holds_pairs and options.columns == Columns()
+        return layout or ("ubuntu" if pairs else "csv"), header
+    lines = text_lines.line_layout(source)
+    tabular = source.suffix == ".csv" and lines not in ("tabs", "douban")
+    if layout or tabular or options.columns != Columns():
+        first = next(line for line in source.head if line.strip())
+        raise ValueError(
+            f"{source.name} has no header with known column names (it starts {first[:80]!r}); "
+            "name its text column and its dialogue column"
+        )
+    return lines, None
+
+
+def _records(
+    source: Source, options: ReadOptions, layout: str, header: Header | None
+) -> Iterator[Record]:
+    if header is None:
+        return _READERS[layout](source)
+    if layout == "ubuntu":
+        return tables.read_pairs(source, header)
+    return tables.read_table(source, header, options.columns)
+
+
+def read_file(
+    file: StrPath | IO[bytes], options: ReadOptions, least_turns: int = 2, plain: str | None = None
+) -> Reading:
+    """Text with no marks, or with just blank lines, is read in the layout `plain` if one is given."""
+    with open_source(file, options.encoding) as source:
+        if not any(line.strip() for line in source.head):
+            raise ValueError(f"{source.name} is empty")
+        layout, header = _recognise(source, options)
+        if plain and options.format is None and layout in (None, "blocks"):
+            layout = plain
+        if layout is None:
+            choices = "; ".join(f"{name} ({about})" for name, about in FORMATS.items())
+            raise ValueError(
+                f"cannot tell where the dialogues in {source.name} begin and end; if it is a table, "
+                f"name its text and dialogue columns, or else its format: {choices}"
+            )
+        dialogues = []
+        for turns, speakers in _records(source, options, layout, header):
+            trimmed = [turn.strip() for turn in turns]
+            kept = list(filter(None, trimmed))
+            source.left_out["empty turns"] += len(turns) - len(kept)
+            if len(kept) < least_turns:
+                source.left_out["dialogues of fewer than two turns"] += 1
+            else:
+                dialogues.append(Dialogue(kept, speakers and compress(speakers, trimmed)))
+    described = "; ".join([FORMATS[layout], *source.notes])
+    if not dialogues:
+        wanted = "dialogue of two turns or more" if least_turns > 1 else "text, only empty turns"
+        raise ValueError(f"{source.name} holds no {wanted}, read as {described}")
+    return Reading(source.name, dialogues, described, source.encoding, +source.left_out)
+
+
+def read_dialogues(path: StrPath, **options: Any) -> list[Dialogue]:
+    """The dialogues in a file of any layout that docs/data.md lists, gzipped or not.
+
+    These options override what is recognised: format, encoding, text_column, dialogue_column,
+    speaker_column and order_column.
+    """
+    return read_file(path, ReadOptions(**options)).dialogues

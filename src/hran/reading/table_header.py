@@ -1,0 +1,103 @@
+"""Finds a table's header, and which of its columns holds what."""
+
+from __future__ import annotations
+
+import csv
+import re
+from dataclasses import astuple, dataclass
+
+from hran.reading.source import Source
+
+DELIMITERS = ",\t;|"
+TITLE_LINES = 30  # may stand above the header
+
+
+def _names(stems: str, endings: str = "") -> list[str]:
+    return [stem + ending for ending in endings.split("|") for stem in stems.split()]
+
+
+_DIALOGUES = "dialogue dialog conversation conv session chat thread ticket case 会话 对话 工单"
+# Each list is in order of preference. Names are compared without case, spaces or punctuation.
+KNOWN = {
+    "text": _names(
+        "text utterance messagetext messagebody messagecontent content body message msg comment "
+        "sentence 消息内容 聊天内容 对话内容 内容 消息 文本"
+    ),
+    "dialogue": [*_names(_DIALOGUES, "id|no|number|key|uuid|编号|号|"), "id"],
+    "speaker": [
+        *_names("role 角色 身份"),
+        *_names("speaker sender author user participant", "role|type"),
+        *_names(
+            "speaker sender author from who participant 说话人 发言人 发送者 发送方 发送人",
+            "|name|id",
+        ),
+        *_names("user username name"),
+    ],
+    "turn": [
+        *_names("turn", "|no|num|number|index|idx|id|order"),
+        *_names("utterance message msg", "no|num|number|index|idx|order|seq"),
+        *_names("seq sequence position utteranceid 轮次 序号"),
+    ],
+    "time": _names(
+        "timestamp datetime createdat sentat created sent sendtime time ts 发送时间 时间"
+    ),
+    "date": _names("date day 日期"),
+    "order": [],
+    "last resort": _names("index idx step order"),
+    "context": _names("context question prompt query input 问题"),
+    "response": _names(
+        "groundtruthutterance utterance response answer reply completion output 回答"
+    ),
+    "label": _names("label flag"),
+}
+
+
+@dataclass(frozen=True)
+class Columns:
+    """The names that the user gave."""
+
+    text: str | None = None
+    dialogue: str | None = None
+    speaker: str | None = None
+    order: str | None = None
+
+
+def plain(name: str) -> str:
+    return re.sub(r"[\W_]", "", name.casefold()) or name.strip()
+
+
+@dataclass(frozen=True)
+class Header:
+    line: int
+    delimiter: str
+    names: list[str]
+
+    def find(self, role: str, given: str | None = None) -> int | None:
+        """The place of the column that is named, or else of the likeliest for the role."""
+        names = list(map(plain, self.names))
+        wanted = KNOWN[role] if given is None else [plain(given)]
+        return next((names.index(name) for name in wanted if name in names), None)
+
+    @property
+    def holds_pairs(self) -> bool:
+        return None not in (self.find("context"), self.find("response")) and (
+            self.find("dialogue") is None or self.find("text") is None
+        )
+
+
+def find_header(source: Source, columns: Columns) -> Header | None:
+    """The early row with the most names that are known or given, if it has two or a given one."""
+    given = {plain(name) for name in astuple(columns) if name}
+    known = {name for names in KNOWN.values() for name in names}
+    best, most = None, 1
+    for number, line in enumerate(source.head[:TITLE_LINES], 1):
+        for delimiter in DELIMITERS if len(line) < 10_000 else "":
+            names = [
+                name.strip()
+                for name in next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
+            ]
+            found = set(map(plain, names))
+            count = len(found & known) + 2 * len(found & given)
+            if count > most:
+                best, most = Header(number, delimiter, names), count
+    return best

@@ -1,0 +1,115 @@
+"""Layouts without a header: `__eou__` lines, tab-separated lines, Douban's, and blocks."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import groupby
+
+from hran.reading.source import Record, Source
+
+END_OF_UTTERANCE = re.compile("__eou__", re.IGNORECASE)
+END_OF_TURN = re.compile("__eot__", re.IGNORECASE)
+_NAMED = re.compile(r"\s*(\w[\w .'-]{0,29}?) ?(?:: |:\t|:$|：)(.*)")
+
+
+def split_turns(text: str) -> list[str]:
+    """`__eou__` ends a turn, unless there is `__eot__` for that; then it ends a message in one."""
+    if END_OF_TURN.search(text):
+        turns = [join_messages(turn) for turn in END_OF_TURN.split(text)]
+    else:
+        turns = END_OF_UTTERANCE.split(text)
+    return turns if turns[-1].strip() else turns[:-1]
+
+
+def split_context(line: str) -> list[str]:
+    """The turns of a line that is a JSON list of strings, or has `__eou__` or tabs between them."""
+    turns = split_turns(line) if END_OF_UTTERANCE.search(line) else line.split("\t")
+    with suppress(ValueError, RecursionError):
+        if line.lstrip().startswith("[") and all(type(turn) is str for turn in json.loads(line)):
+            turns = json.loads(line)
+    return list(filter(None, map(str.strip, turns)))
+
+
+def join_messages(turn: str) -> str:
+    return " ".join(filter(None, map(str.strip, END_OF_UTTERANCE.split(turn))))
+
+
+def is_right(source: Source, line: int, label: str) -> bool:
+    """Whether a retrieval corpus labels a row's response as the true one."""
+    if not re.fullmatch(r"[01]([.,]0*)?|true|false", label := label.strip().lower()):
+        raise source.error(line, f"the label must be 0 or 1, not {label[:20]!r}")
+    if wrong := label[0] in "0f":
+        source.left_out["rows labelled as a wrong response"] += 1
+    return not wrong
+
+
+def read_eou(source: Source) -> Iterator[Record]:
+    return (Record(split_turns(line)) for line in source.lines() if line.strip())
+
+
+def read_tabs(source: Source) -> Iterator[Record]:
+    return (Record(line.rstrip().split("\t")) for line in source.lines() if line.strip())
+
+
+def read_douban(source: Source) -> Iterator[Record]:
+    for number, line in enumerate(source.lines(), 1):
+        label, *turns = line.strip().split("\t")
+        if turns and is_right(source, number, label):
+            yield Record(turns)
+        elif label and not turns:
+            yield Record([label])
+
+
+def read_blocks(source: Source) -> Iterator[Record]:
+    """One turn a line. If most lines start with one of a few names and a colon, those speak."""
+    lines = [line for line in source.head if line.strip()]
+    names = [match[1] for match in map(_NAMED.match, lines) if match]
+    named = len(names) >= 0.7 * len(lines) and len(set(names)) <= max(2, len(names) / 2)
+    for filled, block in groupby(source.lines(), lambda line: bool(line.strip())):
+        if filled:
+            yield _with_speakers(list(block)) if named else Record(list(block))
+
+
+def _with_speakers(lines: list[str]) -> Record:
+    turns: list[str] = []
+    speakers: list[str | None] = []
+    for line in lines:
+        if match := _NAMED.match(line):
+            speakers.append(match[1])
+            turns.append(match[2])
+        elif turns:  # a message that runs on
+            turns[-1] += " " + line.strip()
+        else:
+            speakers.append(None)
+            turns.append(line)
+    return Record(turns, speakers)
+
+
+def line_layout(source: Source) -> str | None:
+    """Which of these layouts the head of a file is in, if it is plain."""
+    lines = [line.strip() for line in source.head if line.strip()]
+    if any(map(END_OF_UTTERANCE.search, lines)) or any(map(END_OF_TURN.search, lines)):
+        return "eou"
+    rows = [line.split("\t") for line in lines if "\t" in line]
+    if len(rows) >= len(lines) / 2:
+        labelled = sum(len(row) > 2 and bool(re.fullmatch(r"[01](\.0)?", row[0])) for row in rows)
+        if labelled >= 0.9 * len(rows) and not _has_column_of_labels([row[1:] for row in rows]):
+            return "douban"
+        return None if _has_column_of_labels(rows) else "tabs"
+    gaps = re.findall(r"\S[^\S\n]*\n\s*\n", "\n".join(source.head).strip())
+    return "blocks" if gaps else None
+
+
+def _has_column_of_labels(rows: list[list[str]]) -> bool:
+    """Whether they look like a table's: all as wide, with a column of ids, times or roles."""
+    if len(rows) < 4 or len(set(map(len, rows))) > 1:
+        return False
+    for column in zip(*rows[1:], strict=True):
+        numbered = all(re.fullmatch(r"[A-Za-z]{0,8}[-_#]?\d[\d\W_TZ]*", cell) for cell in column)
+        roles = 1 < len(set(column)) <= min(3, len(rows) / 3) and all(map(str.isalpha, column))
+        if numbered or (roles and len(rows[0]) > 2):
+            return True
+    return False

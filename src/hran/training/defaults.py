@@ -1,0 +1,83 @@
+"""The defaults of `hran.train`, and the presets. docs/training.md says how they were chosen."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from hran import checks
+from hran.data.corpus import Corpus
+from hran.model import Model
+
+PRESETS: dict[str, dict[str, dict[str, Any]]] = {
+    "hran": {
+        "paper": {
+            "embedding_size": 620,
+            "hidden_size": 1000,
+            "attention_size": 1000,
+            "max_context": 4,
+            "tie_embeddings": False,
+            "tokenizer": "word",
+            "vocab_size": 40_000,
+            "batch_tokens": 1900,  # about 128 responses
+            "optimizer": "adadelta",
+            "schedule": "halving",
+            "dropout": 0.0,
+            "weight_decay": 0.0,
+            "average": False,
+        }
+    },
+    "language_model": {
+        "classic": {
+            "embedding_size": 100,
+            "hidden_size": 100,
+            "tie_embeddings": False,
+            "tokenizer": "word",
+            "vocab_size": 8000,
+        }
+    },
+}
+TUNED: dict[str, dict[str, Any]] = {
+    "hran": {"dropout": 0.15, "weight_decay": 0.1},
+    "language_model": {"dropout": 0.3, "weight_decay": 0.1},
+}
+PATIENCE = 3
+UPDATES_AN_EPOCH = 150  # that a small corpus gets, by smaller batches
+BATCH_TOKENS = (64, 1000)  # the least and the most
+FINE_TUNING_RATE = 1e-3
+EPOCHS_WITHOUT_VALIDATION = 40
+
+
+def with_preset(kind: str, options: dict[str, Any]) -> dict[str, Any]:
+    """What the user gave, over the preset. An option that is None was not given."""
+    given = {name: value for name, value in options.items() if value is not None}
+    if "preset" not in given:
+        return given
+    return PRESETS[kind][checks.one_of("preset", given.pop("preset"), PRESETS[kind])] | given
+
+
+def with_sizes(kind: str, sizes: dict[str, Any]) -> dict[str, Any]:
+    """The other sizes follow the hidden size. Embeddings are tied wherever they can be."""
+    hidden = checks.whole("hidden_size", sizes.get("hidden_size", 256), 1, checks.MOST_UNITS)
+    if kind == "hran":
+        return {"embedding_size": hidden, "attention_size": hidden} | sizes
+    tied = sizes.get("embedding_size", hidden) == hidden
+    return {"embedding_size": hidden, "tie_embeddings": tied} | sizes
+
+
+def for_fitting(
+    model: Model[Any, Any],
+    corpus: Corpus,
+    valid: Corpus | None,
+    fine_tuning: bool,
+    given: dict[str, Any],
+) -> dict[str, Any]:
+    least, most = BATCH_TOKENS
+    options = TUNED[model.kind] | {"average": True}
+    options["batch_tokens"] = min(most, max(least, int(corpus.lengths.sum()) // UPDATES_AN_EPOCH))
+    if valid is not None:
+        options["patience"] = PATIENCE
+    elif "max_minutes" not in given:
+        options["epochs"] = EPOCHS_WITHOUT_VALIDATION
+    if fine_tuning and given.get("optimizer", "adam") == "adam":
+        options["learning_rate"] = FINE_TUNING_RATE
+    return options | given

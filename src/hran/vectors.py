@@ -1,0 +1,110 @@
+"""Word vectors: word2vec's and GloVe's text files, neighbours, and the metrics made from them."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Collection, Sequence
+
+import numpy as np
+
+from hran import checks
+from hran.arrays import Floats
+from hran.files import StrPath, replacing
+from hran.text.tokenizer import EOS, UNK, Tokenizer
+
+
+def read_vectors(path: StrPath, wanted: Collection[str]) -> dict[str, Floats]:
+    """The vectors of the wanted words. One that the file lacks takes that of another letter case."""
+    from hran.reading.source import open_source
+
+    exact: dict[str, Floats] = {}
+    folded: dict[str, Floats] = {}
+    lowered, size = {word.lower() for word in wanted}, 0
+    with open_source(path) as source:
+        for number, line in enumerate(source.lines(), 1):
+            word, *rest = re.split("[ \t]+", line.strip(" \t"), maxsplit=1)
+            if not rest or (not size and word.isdecimal() and rest[0].isdecimal()):
+                continue  # a blank line, or word2vec's header
+            if size and word.lower() not in lowered:
+                continue
+            cells = rest[0].split()
+            size = size or len(cells)
+            if len(cells) > size and not re.fullmatch(r"-?\d*\.\d+(e.\d+)?", cells[0]):
+                continue  # GloVe has a few words with spaces in them
+            try:
+                vector = np.array(cells, np.float32)
+            except ValueError:
+                vector = np.array([], np.float32)
+            if len(vector) != size or not np.isfinite(vector).all():
+                raise source.error(number, f"expected a word and {size} finite numbers, as text")
+            exact.setdefault(word, vector)
+            folded.setdefault(word.lower(), vector)
+    found = {w: exact.get(w, folded[w.lower()]) for w in wanted if w.lower() in folded}
+    if not found:
+        raise ValueError(f"{source.name} has a vector for none of the words")
+    return found
+
+
+def write_vectors(path: StrPath, tokens: Sequence[str], matrix: Floats) -> None:
+    with replacing(path) as draft, draft.open("w", encoding="utf-8") as file:
+        print(*matrix.shape, file=file)
+        for token, vector in zip(tokens, matrix, strict=True):
+            name = re.sub(r"\s", lambda space: f"<U+{ord(space[0]):04X}>", token)
+            print(name, *(f"{x:.9g}" for x in vector.tolist()), file=file)
+
+
+def start_from_vectors(embedding: Floats, tokenizer: Tokenizer, path: StrPath) -> int:
+    """Give the tokens that are words their vectors, scaled like the rest. Returns how many."""
+    words = [spelling.decode(errors="ignore").strip() for spelling in tokenizer.spellings]
+    vectors = read_vectors(path, set(words[EOS + 1 :]) - {""})
+    ids = [n for n, word in enumerate(words) if word in vectors]
+    rows = np.array([vectors[words[n]] for n in ids])
+    if rows.shape[1] != embedding.shape[1]:
+        raise ValueError(
+            f"{path} has vectors of {rows.shape[1]} numbers, but embedding_size is {embedding.shape[1]}"
+        )
+    embedding[ids] = rows * (embedding.std() / max(np.sqrt(np.mean(rows**2)), 1e-12))
+    return len(ids)
+
+
+def _unit(vectors: Floats) -> Floats:
+    return vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-30)  # type: ignore[no-any-return]
+
+
+def neighbours(
+    matrix: Floats, tokenizer: Tokenizer, word: str, count: int
+) -> list[tuple[str, float]]:
+    ids = tokenizer.encode(word)
+    if len(ids) == 2 and tokenizer.spell(ids[:1]) == b" ":  # as before a Chinese word
+        ids = ids[1:]
+    if len(ids) != 1 or ids == [UNK]:
+        parts = ", ".join(tokenizer.tokens[n] for n in ids) or "nothing"
+        raise ValueError(f"{word!r} is not one token of this vocabulary; it is read as {parts}")
+    unit = _unit(matrix)
+    cosines = (unit * unit[ids[0]]).sum(1)
+    order = [n for n in np.argsort(-cosines, kind="stable").tolist() if n > EOS and n != ids[0]]
+    return [
+        (tokenizer.tokens[n], float(cosines[n])) for n in order[: checks.whole("count", count, 1)]
+    ]
+
+
+def embedding_metrics(
+    replies: list[list[str]], references: list[list[str]], vectors: dict[str, Floats]
+) -> dict[str, float | None]:
+    """The means over pairs. A reply with no known word scores 0; such a reference is left out."""
+
+    def extrema(rows: Floats) -> Floats:
+        return rows[np.abs(rows).argmax(0), np.arange(rows.shape[1])]
+
+    scores = []
+    for pair in zip(replies, references, strict=True):
+        said, meant = (np.array([vectors[w] for w in text if w in vectors]) for text in pair)
+        if len(said) and len(meant):
+            cosines = _unit(said) @ _unit(meant).T
+            average = _unit(said.mean(0)) @ _unit(meant.mean(0))
+            extreme = _unit(extrema(said)) @ _unit(extrema(meant))
+            scores.append([average, extreme, (cosines.max(0).mean() + cosines.max(1).mean()) / 2])
+        elif len(meant):
+            scores.append([0, 0, 0])
+    names = ("embedding_average", "embedding_extrema", "embedding_greedy")
+    return dict(zip(names, np.mean(scores, 0).tolist() if scores else [None] * 3, strict=True))
