@@ -81,8 +81,8 @@ cdef class Direction:
         return t
 
     cdef void backward(self, Team* team, Index lane) noexcept nogil:
-        cdef Index t
-        for t in reversed(range(self.schedule.lane_ticks[lane], self.schedule.lane_ticks[lane + 1])):
+        cdef Index t, stop = self.schedule.lane_ticks[lane + 1]
+        for t in reversed(range(self.schedule.lane_ticks[lane], stop)):
             self.gru.retreat(team, self.schedule.ticks[t])
             self.gru.hand_back(team, self.schedule.ticks[t])
 

@@ -15,7 +15,7 @@ from .gemm cimport Encoded, Vector, Weight, add_gradient, encode, inputs, linear
 from .gru cimport Gru
 from .job cimport Dropout, Job, drop
 from .memory cimport Memory, words_of
-from .rows cimport Index, Rows, Span, clear, columns, copy_row, end, nothing, row, rows, span
+from .rows cimport Index, Rows, Span, clear, copy_row, end, nothing, row, rows, span
 from .schedule cimport Tick, nodes_of, slots_of
 from .simd cimport simd
 from .team cimport Team, own_columns, own_rows, wait
@@ -74,8 +74,8 @@ cdef class HranDecoder(Decoder):
         cdef Job job = self.job
         self.visits.context, self.visits.recording = self.context, job.recording
         self.visits.reserve(job.arena, slots)
-        cdef Index visits = self.visits.count
-        self.utterance_gru = Gru(job, "utterance_encoder", visits, visits if job.recording else slots)
+        cdef Index visit_slots = self.visits.count if job.recording else slots
+        self.utterance_gru = Gru(job, "utterance_encoder", self.visits.count, visit_slots)
         self.utterance_gru.parent = self.visits.parent
         self.words = WordAttention(job, self.visits, self.utterance_gru, slots)
         self.utterances = UtteranceAttention(job, self.visits, self.utterance_gru, slots)
@@ -150,7 +150,8 @@ cdef class HranDecoder(Decoder):
     cdef void read_out(self, Team* team, Tick tick) noexcept nogil:
         """Add the state's part to the features, and take the tanh."""
         cdef Rows features = rows(self.features, nodes_of(tick))
-        cdef Rows s = rows(self.gru.state, nodes_of(tick)), dropped = rows(self.dropped, slots_of(tick))
+        cdef Rows s = rows(self.gru.state, nodes_of(tick))
+        cdef Rows dropped = rows(self.dropped, slots_of(tick))
         cdef Span own = own_columns(team, self.size)
         cdef Index n
         for n in range(tick.count):

@@ -21,10 +21,10 @@ cdef class Job:
 
     cdef Dropout dropout(self, str place, Index site) except *
     cdef Rows gradient_for(self, Rows x) except *
-    cdef Index count_threads(self, double multiply_adds) noexcept
+    cdef Index count_threads(self, double multiply_adds) except -1
     cdef Index bytes_of(self, Index weights) noexcept
-    cdef Index count_members(self, Index size, Index loop_weights) noexcept
-    cdef Index count_lanes(self, Index sequences, Index size, Index loop_weights) noexcept
+    cdef Index count_members(self, Index size, Index loop_weights) except -1
+    cdef Index count_lanes(self, Index sequences, Index size, Index loop_weights) except -1
 
 
 cdef void drop(Dropout dropout, float* x, Index item, Index column, Index n) noexcept nogil

@@ -36,13 +36,13 @@ cdef class Job:
     cdef Rows gradient_for(self, Rows x) except *:
         return self.arena.matrix(x.count, x.width) if self.training else nothing()
 
-    cdef Index count_threads(self, double multiply_adds) noexcept:
-        return max(1, <Index>min(<double>self.threads, multiply_adds / WORK_FOR_A_THREAD))
+    cdef Index count_threads(self, double multiply_adds) except -1:
+        return max(1, min(self.threads, int(multiply_adds) // WORK_FOR_A_THREAD))
 
     cdef Index bytes_of(self, Index weights) noexcept:
         return 4 * weights >> self.parameters.format
 
-    cdef Index count_members(self, Index size, Index loop_weights) noexcept:
+    cdef Index count_members(self, Index size, Index loop_weights) except -1:
         """How many threads should share the columns of a recurrent step on few rows.
 
         A thread that works alone needs no barriers, but reads all `loop_weights` at every step.
@@ -51,11 +51,12 @@ cdef class Job:
         cdef Index for_cache = (self.bytes_of(loop_weights) + CACHED_BYTES - 1) // CACHED_BYTES
         return max(1, min(for_cache, size // COLUMNS_FOR_A_THREAD, self.threads))
 
-    cdef Index count_lanes(self, Index sequences, Index size, Index loop_weights) noexcept:
+    cdef Index count_lanes(self, Index sequences, Index size, Index loop_weights) except -1:
         """How many teams should run a recurrence side by side, each on sequences of its own."""
         cdef Index members = self.count_members(size, loop_weights)
-        cdef Index enough = min(SEQUENCES_FOR_A_LANE, 1 + self.bytes_of(loop_weights) // BYTES_A_ROW)
-        cdef Index lanes = max(self.threads // members, sequences // enough)
+        cdef Index enough = 1 + self.bytes_of(loop_weights) // BYTES_A_ROW
+        cdef Index filled = sequences // min(enough, SEQUENCES_FOR_A_LANE)
+        cdef Index lanes = max(self.threads // members, filled)
         lanes = max(1, min(lanes, sequences, self.threads))
         while self.threads % lanes and lanes < min(sequences, self.threads):  # equal teams
             lanes += 1

@@ -1,4 +1,4 @@
-"""One step of the GRU language model: s[t] = gru.0(e(x[t]), s[t-1]), then gru.1 on it, and so on."""
+"""One step of the language model: s[t] = gru.0(e(x[t]), s[t-1]), then gru.1 on it, and so on."""
 
 from .arena cimport copy_matrix
 from .decoder cimport Decoder
@@ -6,7 +6,7 @@ from .embedding cimport Embedding
 from .gemm cimport add_gradient, encode, project
 from .gru cimport Gru
 from .job cimport Dropout, Job, drop
-from .rows cimport Index, Rows, Span, clear, copy_row, nothing, row, rows
+from .rows cimport Index, Rows, Span, clear, columns, copy_row, nothing, row, rows
 from .schedule cimport Tick, nodes_of, slots_of
 from .simd cimport simd
 from .team cimport Team, own_columns, own_rows, wait
@@ -34,6 +34,7 @@ cdef class Layer:
 
     cdef void step(self, Team* team, Tick tick) noexcept nogil:
         cdef Span own = own_columns(team, self.gru.size)
+        cdef Rows states = columns(self.gru.state, own)
         cdef Index node
         self.gru.recall(team, tick)
         self.gru.add_input(
@@ -44,7 +45,7 @@ cdef class Layer:
             team, tick, encode(team, rows(self.gru.previous, slots_of(tick)), self.gru.format)
         )
         for node in range(tick.first, tick.first + tick.count):
-            copy_row(row(self.y, node) + own.first, row(self.gru.state, node) + own.first, own.count)
+            copy_row(row(self.y, node) + own.first, row(states, node), own.count)
             drop(self.dropout, row(self.y, node), node, own.first, own.count)
         if self.above is None:
             wait(team)

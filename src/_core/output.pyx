@@ -63,7 +63,7 @@ cdef class Output:
         return p
 
     cdef void backward(self, Team* team, Rows features, Rows d_features) noexcept nogil:
-        """After `loss_backward` on the first slots: the gradients of O, the bias and the features."""
+        """After `loss_backward` on the first slots: the gradients of O, its bias and its input."""
         cdef Rows d_logits = rows(self.logits, span(0, features.count))
         wait(team)
         linear(team, d_features, d_logits, self.weight.backward, nothing())

@@ -6,7 +6,7 @@ from libc.math cimport INFINITY
 from libc.string cimport memcmp, memcpy
 
 cdef enum:
-    RUNAWAY = 24  # tokens that repeat with a period of at most a third of this are a loop
+    RUNAWAY = 24  # so many tokens that hold three periods or more are a loop, even inside a word
 
 
 cdef class Rules:
@@ -14,7 +14,7 @@ cdef class Rules:
 
     Token y is spelt spellings[spelling_offsets[y]:spelling_offsets[y + 1]], and each of `automata`,
     a pair (moves, needs), must accept the reply's bytes. Where `hooks[x] & eyes[y]`, token y after
-    x is inside a word or a number, and is spared the ban on repeated n-grams.
+    x belongs to the same word. Then n-grams are of words, and only a word's start can be banned.
     """
 
     def __init__(self, *, Index min_length, Index max_length, Index ngram_size,
@@ -68,11 +68,17 @@ cdef class Rules:
 
     cdef bint repeats(self, const Hypothesis* reply, Index position) noexcept nogil:
         """Whether to ban the token at this position from coming again, for what precedes it."""
-        cdef Index before = self.ngram_size - 1, period = reply.length - position
-        if self.hooks and self.hooks[reply.ids[reply.length - 1]] & self.eyes[reply.ids[position]]:
-            if 3 * period > RUNAWAY:
-                return False
-            before = RUNAWAY - period
+        cdef Index words, before = self.ngram_size - 1, period = reply.length - position
+        cdef const Index* last = reply.ids + reply.length - 1
+        if self.hooks and self.hooks[last[0]] & self.eyes[reply.ids[position]]:
+            before = max(RUNAWAY - period, 2 * period)
+        elif self.hooks:
+            before = words = 0
+            while words < self.ngram_size - 1 and before <= position:
+                before += 1
+                words += before == reply.length or not (
+                    self.hooks[last[-before]] & self.eyes[last[1 - before]]
+                )
         return position >= before and not memcmp(
             reply.ids + position - before, reply.ids + reply.length - before, before * sizeof(Index)
         )

@@ -13,7 +13,7 @@ from .output cimport Distribution, Output
 from .rows cimport Index, Rows, Span, end, row, rows
 from .rules cimport BOS, EOS, Hypothesis, Rules
 from .schedule cimport Tick, balance, make_tick, nodes_of
-from .selection cimport Candidate, Sampling, sample, top_k
+from .selection cimport Candidate, Sampling, best_tokens, sample
 from .team cimport TICK_ROWS, Sweep, Team, divide, own_rows, part, wait
 
 
@@ -178,7 +178,8 @@ cdef class Search(Sweep):
         """Give each live hypothesis a row, and a node for its next step."""
         cdef Index base = lane.contexts.first * self.beam_size, c, n, node
         cdef const Hypothesis* reply
-        lane.first_node = 2 * base + (lane.first_node == 2 * base) * lane.contexts.count * self.beam_size
+        cdef Index second_run = 2 * base + lane.contexts.count * self.beam_size
+        lane.first_node = 2 * base if lane.first_node == second_run else second_run
         lane.rows = 0
         for c in range(lane.contexts.first, end(lane.contexts)):
             for n in range(self.beams[c].live_count):
@@ -191,32 +192,33 @@ cdef class Search(Sweep):
                 )
                 lane.rows += 1
 
-    cdef void propose(self, Row* row, Distribution p, uint64_t seed, float* memory) noexcept nogil:
+    cdef void propose(self, Row* out, Distribution p, uint64_t seed, float* memory) noexcept nogil:
         """A row's candidates: one more than the beam's size, since one of them may be </s>."""
-        cdef const Hypothesis* reply = row.reply
-        cdef Candidate* found = row.candidates
+        cdef const Hypothesis* reply = out.reply
+        cdef Candidate* found = out.candidates
         cdef Index n, j
-        row.log_total = p.log_total
+        out.log_total = p.log_total
         if reply.length < self.rules.forced_count:
-            found.token, row.count = self.rules.forced[reply.length], 1
+            found.token, out.count = self.rules.forced[reply.length], 1
             found.logit = p.logits[found.token]
             found.log_prob = found.logit - p.log_total
             return
         self.rules.steer(reply, p, memory)
         if self.samples:
-            row.count = sample(
+            out.count = sample(
                 found, self.sampling, mix(mix(seed) + reply.length), p, self.rules, reply,
                 <void*>((<Index>(memory + self.rules.max_length) + 63) & -64),
             )
         else:
-            row.count = top_k(found, self.beam_size + (self.beam_size > 1), p, self.rules, reply)
-        for n in range(row.count):
+            n = self.beam_size + (self.beam_size > 1)
+            out.count = best_tokens(found, n, p, self.rules, reply)
+        for n in range(out.count):
             found[n].log_prob = found[n].logit - p.log_total
             for j in range(reply.length if self.rules.repetition_penalty != 1 else 0):
                 if reply.ids[j] == found[n].token:
                     found[n].log_prob = memory[j] - p.log_total
 
-    cdef void choose(self, Beam* beam, Row* rows, Index first_node) noexcept nogil:
+    cdef void choose(self, Beam* beam, Row* offers, Index first_node) noexcept nogil:
         """Merge a context's rows of candidates into its next live and its ended hypotheses."""
         cdef Index n, best, rank = 0, kept = 0
         cdef Candidate candidate
@@ -224,21 +226,21 @@ cdef class Search(Sweep):
         while kept < self.beam_size:
             best = -1
             for n in range(beam.live_count):
-                if rows[n].count and (best < 0 or score_of(rows + n) > score_of(rows + best)):
+                if offers[n].count and (best < 0 or score_of(offers + n) > score_of(offers + best)):
                     best = n
             if best < 0:
                 break
-            candidate = rows[best].candidates[0]
+            candidate = offers[best].candidates[0]
             if candidate.token != EOS:
                 longer = beam.next_live + kept
                 self.rules.extend(longer, beam.live + best, candidate.token)
                 longer.log_prob = beam.live[best].log_prob + candidate.log_prob
-                longer.score, longer.node = score_of(rows + best), first_node + best
+                longer.score, longer.node = score_of(offers + best), first_node + best
                 kept += 1
             elif rank < self.beam_size:
                 finish(beam, beam.live + best, candidate.log_prob, True)
-            rows[best].candidates += 1
-            rows[best].count -= 1
+            offers[best].candidates += 1
+            offers[best].count -= 1
             rank += 1
         if rank:  # otherwise the rules allow nothing, and the live ones end as they stand
             beam.live, beam.next_live, beam.live_count = beam.next_live, beam.live, kept
@@ -250,9 +252,9 @@ cdef class Search(Sweep):
             beam.live_count = 0
 
 
-cdef inline double score_of(const Row* row) noexcept nogil:
-    """Of the row's best remaining extension."""
-    return row.reply.score + (row.candidates.logit - row.log_total)
+cdef inline double score_of(const Row* of) noexcept nogil:
+    """Of a row's best remaining extension."""
+    return of.reply.score + (of.candidates.logit - of.log_total)
 
 
 cdef void finish(Beam* beam, const Hypothesis* reply, float log_prob, bint closed) noexcept nogil:

@@ -17,7 +17,7 @@ cdef struct Sampling:
     float top_p
 
 
-cdef Index top_k(Candidate* best, Index k, Distribution p, Rules rules,
-                 const Hypothesis* reply) noexcept nogil
+cdef Index best_tokens(Candidate* best, Index k, Distribution p, Rules rules,
+                       const Hypothesis* reply) noexcept nogil
 cdef Index sample(Candidate* drawn, Sampling how, uint64_t seed, Distribution p, Rules rules,
                   const Hypothesis* reply, void* scratch) noexcept nogil

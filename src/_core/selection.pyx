@@ -30,8 +30,8 @@ cdef inline void sink(Candidate* heap, Index count, Candidate moving) noexcept n
     heap[at] = moving
 
 
-cdef Index top_k(Candidate* best, Index k, Distribution p, Rules rules,
-                 const Hypothesis* reply) noexcept nogil:
+cdef Index best_tokens(Candidate* best, Index k, Distribution p, Rules rules,
+                       const Hypothesis* reply) noexcept nogil:
     """The k best allowed tokens, best first. `best` has room for one more."""
     cdef Index block, found = 0
     cdef Candidate peak
@@ -99,7 +99,7 @@ cdef Index sample(Candidate* drawn, Sampling how, uint64_t seed, Distribution p,
         return sample_from_all(drawn, how, seed, p, rules, reply, <float*>scratch)
     cdef Candidate* best = <Candidate*>scratch
     cdef float* weights = <float*>(best + how.top_k + 1)
-    cdef Index n, count = top_k(best, how.top_k, p, rules, reply)
+    cdef Index n, count = best_tokens(best, how.top_k, p, rules, reply)
     cdef float total = 0, mass = 0
     if count == 0:
         return 0
@@ -121,7 +121,7 @@ cdef Index sample_from_all(Candidate* drawn, Sampling how, uint64_t seed, Distri
 
     A refused token is given no weight, and so are all those that `top_p` is seen to cut off.
     """
-    if top_k(drawn, 1, p, rules, reply) == 0:
+    if best_tokens(drawn, 1, p, rules, reply) == 0:
         return 0
     cdef float peak = drawn.logit, total, mass, nucleus = 0, floor = 0
     cdef float* sums = weights + p.width

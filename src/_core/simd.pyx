@@ -13,15 +13,17 @@ def supported():
 
 def select(name):
     """Use the named kernel set, or the best of a family. Models made earlier become invalid."""
-    global simd
-    for n, known in enumerate(supported()):
-        if name in (known, known.partition("-")[0]):
-            simd = tables[n][0]
-            return
-    raise ValueError(f"HRAN_ISA is {name!r}, but this CPU runs only: {', '.join(supported())}")
+    global simd, refused
+    names = [n for n, known in enumerate(supported()) if name in (known, known.partition("-")[0])]
+    simd, refused = tables[names[0] if names else 0][0], None if names else name
 
 
 def selected():
+    """The kernel set's name. A wrong one is reported here, where a command can catch it."""
+    if refused is not None:
+        raise ValueError(
+            f"HRAN_ISA is {refused!r}, but this CPU runs only: {', '.join(supported())}"
+        )
     return simd.name.decode()
 
 

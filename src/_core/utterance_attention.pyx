@@ -9,7 +9,7 @@ When it is not `enabled`, c is the utterance GRU's last state.
 from .activation cimport softmax, softmax_backward, tanh_backward
 from .gemm cimport add_gradient, add_rows, linear, project
 from .job cimport Job
-from .rows cimport Index, Span, clear, copy_row, end, nothing, round_up, row, rows, span
+from .rows cimport Index, Span, clear, copy_row, end, nothing, round_up, row, rows
 from .schedule cimport nodes_of, slots_of
 from .simd cimport STRIP, simd
 from .team cimport own_columns, own_rows, wait

@@ -188,7 +188,8 @@ cdef class WordAttention:
                     copy_row(row(queries, n), row(self.query, visit), queries.width)
                     at = self.visits.weight_at[visit] + block.first
                     for j in range(block.count):
-                        row(alpha, j)[n], row(d_score, j)[n] = self.alpha[at + j], self.d_score[at + j]
+                        row(alpha, j)[n] = self.alpha[at + j]
+                        row(d_score, j)[n] = self.d_score[at + j]
                     visit, n = self.earlier_visit[visit], n + 1
                 alpha.count, d_gates.count, queries.count = block.count, n, n
                 multiply(

@@ -1,4 +1,4 @@
-"""Array types, and the one operation on ragged arrays that numpy lacks."""
+"""Array types, and the operations on ragged sequences that numpy lacks."""
 
 from __future__ import annotations
 
@@ -16,3 +16,9 @@ def ranges(starts: Ints, stops: Ints) -> tuple[Ints, Ints]:
     offsets = np.zeros(len(starts) + 1, np.intp)
     np.cumsum(stops - starts, out=offsets[1:])
     return np.arange(offsets[-1]) + np.repeat(starts - offsets[:-1], stops - starts), offsets
+
+
+def common_length(sequences: list[tuple[int, ...]]) -> int:
+    """Of the start that they all share. The first and the last in order differ soonest."""
+    low, high = min(sequences), max(sequences)
+    return next((n for n, item in enumerate(low) if item != high[n]), len(low))

@@ -22,7 +22,7 @@ def whole(name: str, value: Any, least: int, most: float = math.inf) -> int:
         isinstance(value, bool) or not isinstance(value, numbers.Integral)
     ):
         raise TypeError(f"{name} must be a whole number, not {value!r}")
-    if not least <= value <= most:
+    if not least <= int(value) <= most:
         bounds = f"at least {least}" if most == math.inf else f"from {least} to {most:,}"
         raise ValueError(f"{name} must be {bounds}, not {value}")
     return int(value)
@@ -38,7 +38,7 @@ def real(name: str, value: Any, interval: str) -> float:
     on_a_closed_end = (value == low and interval[0] == "[") or (
         value == high and interval[-1] == "]"
     )
-    if not (low < value < high or on_a_closed_end):
+    if not (low < float(value) < high or on_a_closed_end):
         raise ValueError(f"{name} must be in {interval}, not {value}")
     return float(value)
 

@@ -18,6 +18,7 @@ KEPT_BYTES = 64 << 20  # a larger arena goes back to the system when its call en
 
 
 def resolve_precision(precision: str) -> str:
+    simd.selected()
     if checks.one_of("precision", precision, PRECISIONS) != "auto":
         return precision
     return "bfloat16" if simd.has_native_bfloat16() else "float32"

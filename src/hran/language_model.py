@@ -46,7 +46,7 @@ class LanguageModel(Model[LanguageModelConfig, str]):
         return self._scores(self._corpus(self.config, self.tokenizer, sentences))
 
     def generate(self, prefix: str = "", **options: Any) -> Reply:
-        """The sentence that starts with `prefix`: the likeliest, or with `do_sample` a random one."""
+        """The likeliest sentence that starts with `prefix`, or with `do_sample` a random one."""
         return self.generate_batch([prefix], **options)[0]
 
     def generate_batch(self, prefixes: Iterable[str], **options: Any) -> list[Reply]:

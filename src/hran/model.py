@@ -174,6 +174,7 @@ class Model(ABC, Generic[ConfigT, Example]):
         Other threads may use the model meanwhile. They see the weights of the last whole epoch.
         """
         from hran.training.options import FitOptions
+        from hran.training.ranks import Ranks
         from hran.training.trainer import Trainer
 
         settings = FitOptions(**options)
@@ -187,7 +188,8 @@ class Model(ABC, Generic[ConfigT, Example]):
         try:
             if self._training[0] is not settings:
                 raise RuntimeError("this model is being trained already")
-            return Trainer(self, corpus, held_out, settings).run()
+            with Ranks(settings.comm).together():
+                return Trainer(self, corpus, held_out, settings).run()
         finally:
             self._training[:] = [other for other in self._training if other is not settings]
 
@@ -231,14 +233,29 @@ class Model(ABC, Generic[ConfigT, Example]):
             "lowercase": tokenizer.lowercase,
             "mask": tokenizer.mask,
         }
-        description = {"model": self.kind, "config": asdict(self.config), "tokenizer": settings}
-        description["speaker"] = self.speaker
+        description = {
+            "model": self.kind,
+            "config": asdict(self.config),
+            "tokenizer": settings,
+            "speaker": self.speaker,
+        }
         vocabulary = np.frombuffer(tokenizer.to_bytes(), np.uint8)
         storage.write(path, description | more, tensors | {"tokenizer/vocabulary": vocabulary})
 
     def __reduce__(self) -> tuple[Any, ...]:
-        state = (self.config, self.tokenizer, dict(self.weights), self.precision, self.threads)
-        return _unpickle, (type(self), *state), {"speaker": self.speaker, "history": self.history}
+        engine = self._engine
+        arguments: tuple[Any, ...] = (
+            self.config,
+            self.tokenizer,
+            dict(engine.weights),
+            engine.precision,
+            engine.threads,
+        )
+        return (
+            _unpickle,
+            (type(self), *arguments),
+            {"speaker": self.speaker, "history": self.history},
+        )
 
 
 def _unpickle(

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import accumulate, chain
-from os.path import commonprefix
+from itertools import accumulate, chain, pairwise
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from hran import checks
 from hran._core.forcing import TeacherForcing
+from hran.arrays import common_length
 from hran.data.corpus import encode_utterance
 from hran.text.tokenizer import EOS
 
@@ -69,8 +69,8 @@ def _log_probs(
             numbers, local = np.unique(owners, return_inverse=True)
             decoder = model._decoder(workspace.job(), [contexts[n] for n in numbers])
             shared = [0] + [
-                1 + len(commonprefix([before, ids])) if owner == earlier else 0
-                for (earlier, before), (owner, ids) in zip(batch, batch[1:], strict=False)
+                1 + common_length([before, ids]) if owner == earlier else 0
+                for (earlier, before), (owner, ids) in pairwise(batch)
             ]
             offsets = [0, *accumulate(map(len, sequences))]
             sweep = TeacherForcing(decoder, list(chain(*sequences)), offsets, local, shared)

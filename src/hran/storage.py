@@ -108,7 +108,7 @@ class ModelFile:
             yield file
 
     def read(self, name: str, blocks: list[slice]) -> Iterator[np.ndarray[Any, Any]]:
-        """The blocks of a tensor's rows, which cover them all. The last comes only if it is whole."""
+        """Blocks that cover a tensor's rows. The last comes only if the checksum holds."""
         checksum = 0
         for block in blocks:
             with self._open() as file:

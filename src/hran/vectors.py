@@ -14,7 +14,7 @@ from hran.text.tokenizer import EOS, UNK, Tokenizer
 
 
 def read_vectors(path: StrPath, wanted: Collection[str]) -> dict[str, Floats]:
-    """The vectors of the wanted words. One that the file lacks takes that of another letter case."""
+    """The wanted words' vectors. One that the file lacks takes that of another letter case."""
     from hran.reading.source import open_source
 
     exact: dict[str, Floats] = {}
@@ -61,7 +61,8 @@ def start_from_vectors(embedding: Floats, tokenizer: Tokenizer, path: StrPath) -
     rows = np.array([vectors[words[n]] for n in ids])
     if rows.shape[1] != embedding.shape[1]:
         raise ValueError(
-            f"{path} has vectors of {rows.shape[1]} numbers, but embedding_size is {embedding.shape[1]}"
+            f"{path} has vectors of {rows.shape[1]} numbers, "
+            f"but embedding_size is {embedding.shape[1]}"
         )
     embedding[ids] = rows * (embedding.std() / max(np.sqrt(np.mean(rows**2)), 1e-12))
     return len(ids)
@@ -94,7 +95,8 @@ def embedding_metrics(
     """The means over pairs. A reply with no known word scores 0; such a reference is left out."""
 
     def extrema(rows: Floats) -> Floats:
-        return rows[np.abs(rows).argmax(0), np.arange(rows.shape[1])]
+        farthest: Floats = rows[np.abs(rows).argmax(0), np.arange(rows.shape[1])]
+        return farthest
 
     scores = []
     for pair in zip(replies, references, strict=True):

@@ -14,6 +14,7 @@ from hran.arrays import Floats
 from hran.config import Shape
 
 BLOCK_ROWS = 512  # packed at once, so that loading never holds a whole large matrix in float32
+_WORD_ENCODER_INPUTS = ("word_forward.input_weight", "word_backward.input_weight")
 
 
 def _padded(size: int) -> int:
@@ -165,10 +166,17 @@ def adopt(layout: Layout, given: Mapping[str, Any]) -> Weights:
 
 
 def initial_weights(layout: Layout, seed: int) -> dict[str, Floats]:
-    """Gaussians of variance 1 / inputs, and biases of 0."""
-    rng = np.random.default_rng(seed)
+    """Gaussians of variance 1 / inputs, and biases of 0, except that words speak up.
+
+    At that variance a word barely moves the encoder. On a small corpus the gates then saturate
+    before the context is of any use, and the model never learns to read it.
+    """
+    rng, embedding_size = np.random.default_rng(seed), layout.shapes["embedding"][1]
+    gains = dict.fromkeys(_WORD_ENCODER_INPUTS, embedding_size**0.5 / 4)
+    if "readout.weight" in layout.shapes:
+        gains |= {"embedding": 2, "readout.weight": 0.5}
     weights = {}
     for name, shape in layout.shapes.items():
         weights[name] = rng.standard_normal(shape, np.float32)
-        weights[name] *= 0 if name.endswith("bias") else shape[-1] ** -0.5
+        weights[name] *= 0 if name.endswith("bias") else gains.get(name, 1) * shape[-1] ** -0.5
     return weights

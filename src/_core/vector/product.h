@@ -75,7 +75,8 @@ INLINE void tile(int format, int height, int strips, const Product *p, ptrdiff_t
             floats y = sums[i][j];
             if (format == INT8) {
                 y = __builtin_convertvector((ints)held(y), floats);
-                y *= left.scales[row + i] * load(right.scales + column + j * LANES);
+                floats scale = left.scales[row + i] * load(right.scales + column + j * LANES);
+                y = held(y * scale); /* not fused with the addend in some shapes of tile only */
             }
             if (addend) y += load(addend + (row + i) * addend_stride + column + j * LANES);
             store(out + i * out_stride + j * LANES, y);

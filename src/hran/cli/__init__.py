@@ -11,7 +11,7 @@ import click
 
 import hran
 from hran.cli import chat, evaluate, generate, inspect, train
-from hran.cli.errors import USERS_MISTAKES, describe
+from hran.errors import USERS_MISTAKES, describe
 
 
 class _Group(click.Group):

@@ -10,7 +10,7 @@ import click
 
 import hran
 from hran.cli import options
-from hran.cli.errors import describe
+from hran.errors import describe
 from hran.terminal import printable
 
 HELP = "/new starts again, /alt shows the other replies that were found, /quit or Ctrl-D leaves."

@@ -10,8 +10,8 @@ import click
 
 import hran
 from hran.cli import options
-from hran.cli.launch import job_of_ranks
 from hran.cli.options import switch, value
+from hran.extras import require
 
 training = options.together(
     click.argument("data", nargs=-1, required=True),
@@ -52,13 +52,13 @@ training = options.together(
 def _run(
     recipe: Callable[..., Any], data: tuple[str, ...], mpi: bool, given: dict[str, Any]
 ) -> None:
-    with job_of_ranks(mpi) as comm:
-        try:
-            recipe(list(map(Path, data)), comm=comm, **given)
-        except KeyboardInterrupt:
-            saved = Path(f"{given['output']}.checkpoint").exists()
-            click.echo("\nInterrupted." + " Add --resume to go on." * saved, err=True)
-            raise SystemExit(130) from None
+    comm = require("mpi4py.MPI").COMM_WORLD if mpi else None
+    try:
+        recipe(list(map(Path, data)), comm=comm, **given)
+    except KeyboardInterrupt:
+        saved = Path(f"{given['output']}.checkpoint").exists()
+        click.echo("\nInterrupted." + " Add --resume to go on." * saved, err=True)
+        raise SystemExit(130) from None
 
 
 @click.command()

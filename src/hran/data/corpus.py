@@ -87,8 +87,14 @@ class Corpus:
                     first = False
                 offsets.append(len(tokens))
                 depth = min(depth + 1, max_context)
-        arrays = map(np.asarray, (tokens, offsets, responses, depths))
-        return cls(*arrays, np.asarray(opens).view(bool), too_long)  # type: ignore[call-arg]
+        return cls(
+            np.asarray(tokens),
+            np.asarray(offsets),
+            np.asarray(responses),
+            np.asarray(depths),
+            np.asarray(opens).view(bool),
+            too_long,
+        )
 
     @cached_property
     def lengths(self) -> Ints:
@@ -122,7 +128,8 @@ class Corpus:
         oldest = self.responses - self.depths
         oldest[1:] = np.maximum(oldest[1:], self.responses[:-1])
         new_context = self.offsets[self.responses] - self.offsets[oldest]
-        return np.maximum(self.lengths, new_context // CONTEXT_DISCOUNT)
+        loads: Ints = np.maximum(self.lengths, new_context // CONTEXT_DISCOUNT)
+        return loads
 
     def _windows(self, loads: Ints, batch_tokens: int) -> Ints:
         """The first response of each window, and the end of the last."""

@@ -47,7 +47,7 @@ class Dataset:
     def load(
         cls, data: Data, options: ReadOptions, speaker: str | None = None, required: bool = True
     ) -> Dataset:
-        """A `speaker` who is not `required` gives way to the usual choice if the data lacks them."""
+        """A `speaker` who is not `required` gives way to the usual choice if absent."""
         readings = [read_file(path, options) for path in paths_in(data)] or [_from_memory(data)]
         chosen = None
         if speaker is not None and checks.text("speaker", speaker).lower() != speakers.EVERYONE:
@@ -55,9 +55,8 @@ class Dataset:
             chosen = speakers.named(every, speaker)
             if not chosen and required:
                 names = [name for name, _ in speakers.count_speakers(every).most_common(10)]
-                raise ValueError(
-                    f"no speaker is named {speaker!r}; the data has {', '.join(names) or 'no names'}"
-                )
+                known = ", ".join(names) or "no names"
+                raise ValueError(f"no speaker is named {speaker!r}; the data has {known}")
         dataset = cls(readings, [], frozenset(), 0)
         for reading in readings:
             automatic = speaker is None or chosen == frozenset()

@@ -6,6 +6,7 @@ from collections import Counter
 
 import numpy as np
 
+from hran.arrays import Ints
 from hran.data.dataset import Dataset
 from hran.data.dialogue import mark_responses
 from hran.data.speakers import count_speakers
@@ -25,7 +26,7 @@ def _counted(counts: Counter[str]) -> str:
     return name_some([f"{what} ({count:,})" for what, count in counts.most_common()])
 
 
-def _spread(values: np.ndarray) -> str:  # type: ignore[type-arg]
+def _spread(values: Ints) -> str:
     return f"median {np.median(values):,.0f}, most {values.max():,}"
 
 

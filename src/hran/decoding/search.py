@@ -11,11 +11,12 @@ from dataclasses import dataclass, replace
 from hran._core.decoder import Decoder
 from hran._core.rules import Rules
 from hran._core.search import Search
+from hran.arrays import common_length
 from hran.decoding import automata
 from hran.decoding.options import SearchOptions
 from hran.decoding.spelling import Spelling
 
-LOOP_GUARD_SIZE = 3  # the n-gram that the default guard does not let repeat
+LOOP_GUARD_SIZE = 3  # the n-gram, of words, that the default guard does not let repeat
 WORK_BETWEEN_SIGNALS = 4e9  # multiply-adds: a small part of a second
 
 
@@ -87,7 +88,7 @@ class Searcher:
         search, sent = self.begin(decoder, [context]), 0
         while search.advance(1):
             hypotheses = search.live(0) + [ids for ids, _, _ in search.ended(0)]
-            text = self.spelling.text(self.start, tuple(os.path.commonprefix(hypotheses)))
+            text = self.spelling.text(self.start, hypotheses[0][: common_length(hypotheses)])
             if len(text) > sent:
                 yield text[sent:]
                 sent = len(text)

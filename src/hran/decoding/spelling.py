@@ -13,7 +13,7 @@ from hran.data.corpus import encode_utterance
 from hran.text.tokenizer import EOS, Tokenizer
 
 # Reasons for which a token belongs with the one before it, as bits.
-_IN_A_WORD, _IN_A_NUMBER, _ALWAYS = 1, 2, 4
+_IN_A_WORD, _AFTER_A_DIGIT, _ALWAYS = 1, 2, 4
 
 
 @dataclass(frozen=True)
@@ -43,13 +43,11 @@ class Spelling:
         lead = np.where((first == ord(" ")) & (np.diff(self.offsets) > 1), second, first)
         byte = np.arange(256)
         digit, visible = (byte >= ord("0")) & (byte <= ord("9")), (byte > 0x20) & (byte < 0x7F)
-        joiner, continuation = np.isin(byte, list(b",.:-/")), byte >> 6 == 2
-        self.hooks = (_IN_A_WORD * visible[last] | _IN_A_NUMBER * digit[last] | _ALWAYS).astype("B")
-        self.eyes = (
-            _IN_A_WORD * visible[first]
-            | _IN_A_NUMBER * joiner[lead]
-            | _ALWAYS * (digit[lead] | continuation[first])
-        ).astype("B")
+        gap, continuation = lead == ord(" "), byte >> 6 == 2
+        in_a_word = visible[last] | (last == ord(" "))
+        self.hooks = (_IN_A_WORD * in_a_word | _AFTER_A_DIGIT * digit[last] | _ALWAYS).astype("B")
+        always = digit[lead] | continuation[first] | gap  # a bare space is how a number starts
+        self.eyes = (_IN_A_WORD * visible[first] | _AFTER_A_DIGIT | _ALWAYS * always).astype("B")
 
     @cached_property
     def _sorted(self) -> tuple[list[bytes], list[int]]:

@@ -19,9 +19,7 @@ DPI = 150
 def picture_format(path: StrPath) -> str:
     suffix = Path(path).suffix.lower().removeprefix(".")
     if suffix not in FORMATS:
-        raise ValueError(
-            f"the name of a picture must end in .{', .'.join(FORMATS)}; {path} does not"
-        )
+        raise ValueError(f"{path} must end in .{', .'.join(FORMATS)} to be a picture")
     return suffix
 
 

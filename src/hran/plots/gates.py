@@ -13,7 +13,7 @@ MOST_TOKENS = 300
 
 
 def plot_gates(gates: Gates, path: StrPath | None = None, *, layer: int = 0) -> Any:
-    """A column for each token and a row for each unit. Returns the figure, saved if given a path."""
+    """A column a token, and a row a unit. Returns the figure, saved if given a path."""
     checks.whole("layer", layer, 0, len(gates.state) - 1)
     checks.whole("the number of tokens to draw", len(gates.tokens), 1, MOST_TOKENS)
     lettering = canvas.Lettering(gates.tokens, 9)

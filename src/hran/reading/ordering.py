@@ -52,8 +52,8 @@ class Order:
         if len(orders) != 1:
             raise self.source.error(
                 lines[0],
-                f"the order of this dialogue depends on whether dates such as {values[0]!r} put the "
-                "day or the month first; write them as 2024-01-31, or name a column of turn numbers",
+                f"the order of this dialogue depends on whether dates such as {values[0]!r} put "
+                "the day or the month first; write them as 2024-01-31, or order by turn numbers",
             )
         return list(orders.pop())
 
@@ -91,6 +91,8 @@ def _timestamp(value: str, day_first: bool) -> float:
         )
         with warnings.catch_warnings(action="ignore"):  # of time zones that it does not know
             time = parser.parse(
-                value.translate(_CHINESE_DATE).strip(": "), datetime(2000, 1, 1), dayfirst=day_first
+                value.translate(_CHINESE_DATE).strip(": "),
+                default=datetime(2000, 1, 1),
+                dayfirst=day_first,
             )
     return (time if time.tzinfo else time.replace(tzinfo=UTC)).timestamp()

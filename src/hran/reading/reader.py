@@ -102,7 +102,7 @@ def _records(
 def read_file(
     file: StrPath | IO[bytes], options: ReadOptions, least_turns: int = 2, plain: str | None = None
 ) -> Reading:
-    """Text with no marks, or with just blank lines, is read in the layout `plain` if one is given."""
+    """Text with no marks, or with just blank lines, is read in the layout `plain`, if given."""
     with open_source(file, options.encoding) as source:
         if not any(line.strip() for line in source.head):
             raise ValueError(f"{source.name} is empty")
@@ -112,8 +112,8 @@ def read_file(
         if layout is None:
             choices = "; ".join(f"{name} ({about})" for name, about in FORMATS.items())
             raise ValueError(
-                f"cannot tell where the dialogues in {source.name} begin and end; if it is a table, "
-                f"name its text and dialogue columns, or else its format: {choices}"
+                f"cannot tell where the dialogues in {source.name} begin and end; name its "
+                f"text and dialogue columns if it is a table, or else its format: {choices}"
             )
         dialogues = []
         for turns, speakers in _records(source, options, layout, header):

@@ -70,7 +70,7 @@ def read_blocks(source: Source) -> Iterator[Record]:
     named = len(names) >= 0.7 * len(lines) and len(set(names)) <= max(2, len(names) / 2)
     for filled, block in groupby(source.lines(), lambda line: bool(line.strip())):
         if filled:
-            yield _with_speakers(list(block)) if named else Record(list(block))
+            yield (_with_speakers if named else Record)(list(block))
 
 
 def _with_speakers(lines: list[str]) -> Record:

@@ -14,6 +14,7 @@ from hran.text.tokenizer import BOS, EOS, SPECIAL_TOKENS, UNK, Tokenizer, normal
 
 SPACE = "\u2581"  # how SentencePiece writes a space
 RESERVED = len(SPECIAL_TOKENS) + len(PLACEHOLDERS) + 256  # the rest are bytes, for any character
+LEAST = RESERVED + 16
 LARGEST_DEFAULT = 16_000
 SAMPLE_CHARACTERS = 4_000_000  # the vocabulary is learnt from a sample of about this size
 LONGEST_PIECE_OF_TEXT = 1000  # characters; SentencePiece skips long lines, so they are cut
@@ -74,8 +75,8 @@ class SubwordTokenizer(Tokenizer):
         if not "".join(characters).strip():
             raise ValueError("the texts hold no words")
         if vocab_size is None:
-            vocab_size = min(LARGEST_DEFAULT, RESERVED + len(characters) + int(3 * length**0.5))
-        checks.whole("vocab_size", vocab_size, RESERVED + 16, checks.MOST_WORDS)
+            vocab_size = min(LARGEST_DEFAULT, LEAST + len(characters) + int(3 * length**0.5))
+        checks.whole("vocab_size", vocab_size, LEAST, checks.MOST_WORDS)
         # SentencePiece gives every common character a token, and fails if they do not all fit.
         rare = characters.most_common()[(vocab_size - RESERVED) * 3 // 4 :]
         cuts = {ord(character): " " for character, _ in rare} | {ord(SPACE): " ", 0: " "}

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from typing import Any
 
 from hran import checks
@@ -36,15 +37,18 @@ PRESETS: dict[str, dict[str, dict[str, Any]]] = {
         }
     },
 }
+# The rates are for a hidden size of 256 and full batches.
 TUNED: dict[str, dict[str, Any]] = {
-    "hran": {"dropout": 0.15, "weight_decay": 0.1},
-    "language_model": {"dropout": 0.3, "weight_decay": 0.1},
+    "hran": {"dropout": 0.15, "weight_decay": 0.1, "learning_rate": 3e-3},
+    "language_model": {"dropout": 0.3, "weight_decay": 0.1, "learning_rate": 3e-3},
 }
 PATIENCE = 3
+PATIENCE_UPDATES = 450  # at least: a small corpus sits on a plateau until attention takes hold
 UPDATES_AN_EPOCH = 150  # that a small corpus gets, by smaller batches
 BATCH_TOKENS = (64, 1000)  # the least and the most
-FINE_TUNING_RATE = 1e-3
-EPOCHS_WITHOUT_VALIDATION = 40
+LARGEST_RATE = 0.01
+FINE_TUNING_SHARE = 0.3  # of the rate
+UPDATES_WITHOUT_VALIDATION = 500
 
 
 def with_preset(kind: str, options: dict[str, Any]) -> dict[str, Any]:
@@ -73,11 +77,17 @@ def for_fitting(
 ) -> dict[str, Any]:
     least, most = BATCH_TOKENS
     options = TUNED[model.kind] | {"average": True}
-    options["batch_tokens"] = min(most, max(least, int(corpus.lengths.sum()) // UPDATES_AN_EPOCH))
+    tokens = int(corpus.lengths.sum())
+    batch = given.get("batch_tokens", min(most, max(least, tokens // UPDATES_AN_EPOCH)))
+    options["batch_tokens"], updates = batch, max(1, tokens / batch)
     if valid is not None:
-        options["patience"] = PATIENCE
+        options["patience"] = max(PATIENCE, round(PATIENCE_UPDATES / updates))
     elif "max_minutes" not in given:
-        options["epochs"] = EPOCHS_WITHOUT_VALIDATION
-    if fine_tuning and given.get("optimizer", "adam") == "adam":
-        options["learning_rate"] = FINE_TUNING_RATE
+        options["epochs"] = math.ceil(UPDATES_WITHOUT_VALIDATION / updates)
+    if given.get("optimizer", "adam") == "adam":
+        scale = 256 / model.config.hidden_size * math.sqrt(min(1, batch / most))
+        rate = min(LARGEST_RATE, options["learning_rate"] * scale)
+        options["learning_rate"] = rate * (FINE_TUNING_SHARE if fine_tuning else 1)
+    else:
+        del options["learning_rate"]
     return options | given

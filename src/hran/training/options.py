@@ -27,7 +27,8 @@ class FitOptions:
     batch_tokens: the most response tokens in an update.
     optimizer, learning_rate: "adam" (AdamW) at 0.003, or "adadelta" at 1.
     schedule: "linear" warms the rate up and takes it down to 0 at the end of training; "halving"
-        halves it whenever validation stalls. The default is linear if the end is known.
+        halves it for each stalled epoch, or each third of `patience` if that is more.
+        The default is linear if the end is known.
     weight_decay: of the matrices, as a share of the rate.
     max_grad_norm: the mean gradient of an update is clipped to this length.
     dropout: a rate, or rates for any of "embedding", "words", "context", "state" and "output".

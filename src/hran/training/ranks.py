@@ -2,23 +2,68 @@
 
 from __future__ import annotations
 
+import os
 import socket
-from collections.abc import Callable
+import sys
+import time
+import traceback
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any, TypeVar
 
 import numpy as np
 
 from hran.arrays import Floats, Ints
+from hran.errors import USERS_MISTAKES, describe
 from hran.threads import allowed_cores, default_threads, resolve_threads
 
 T = TypeVar("T")
 
+# Where launchers put the number of processes that they started.
+LAUNCHERS = {
+    "OMPI_COMM_WORLD_SIZE": "Open MPI's mpiexec",
+    "PMI_SIZE": "the mpiexec of MPICH or Intel MPI",
+    "SLURM_STEP_NUM_TASKS": "Slurm's srun",
+}
+
+
+def _check_launcher() -> None:
+    from mpi4py import MPI
+
+    for variable, launcher in LAUNCHERS.items():
+        started = os.environ.get(variable, "")
+        if started.isdecimal() and MPI.COMM_WORLD.Get_size() == 1 < int(started):
+            raise ValueError(
+                f"{launcher} started {started} processes, but each sees itself as rank 0 of 1, "
+                f"since mpi4py uses another MPI ({MPI.get_vendor()[0]}); use that MPI's launcher"
+            )
+
 
 class Ranks:
     def __init__(self, comm: Any = None) -> None:
+        if comm is not None:
+            if not hasattr(comm, "Allreduce"):
+                raise TypeError(f"comm must be an mpi4py communicator, not {comm!r}")
+            _check_launcher()
         self.comm = comm
         self.rank: int = 0 if comm is None else comm.Get_rank()
         self.size: int = 1 if comm is None else comm.Get_size()
+
+    @contextmanager
+    def together(self) -> Iterator[None]:
+        """An error in one rank ends them all, since the others would wait for it for ever."""
+        try:
+            yield
+        except BaseException as error:
+            if self.size == 1:
+                raise
+            time.sleep(0 if self.leads else 2)  # if rank 0 has failed too, it alone speaks
+            if isinstance(error, USERS_MISTAKES):
+                print(f"Error in rank {self.rank}: {describe(error)}", file=sys.stderr, flush=True)
+            elif isinstance(error, Exception):
+                traceback.print_exc()
+            time.sleep(0.2)  # for the launcher to pass the message on
+            self.comm.Abort(1)
 
     @property
     def leads(self) -> bool:
@@ -46,23 +91,14 @@ class Ranks:
             self.comm.Bcast(array)
 
     def decide(self, work: Callable[[], T]) -> T:
-        """Rank 0 alone does the work. Every rank gets its result, or raises its error."""
+        """Rank 0 alone does the work, and every rank gets its result."""
         if self.size == 1:
             return work()
-        outcome: Any = None
-        if self.leads:
-            try:
-                outcome = work(), None
-            except Exception as error:
-                outcome = None, error
-        result, failure = self.comm.bcast(outcome)
-        if failure is not None:
-            raise failure
-        return result  # type: ignore[no-any-return]
+        return self.comm.bcast(work() if self.leads else None)  # type: ignore[no-any-return]
 
     def share(self, batch: Ints, costs: Ints) -> Ints:
         """This rank's run of a batch's responses. It may be empty."""
         if self.size == 1:
             return batch
         middles = (np.cumsum(costs) - costs / 2) / costs.sum()
-        return batch[(middles * self.size).astype(int) == self.rank]
+        return np.extract((middles * self.size).astype(int) == self.rank, batch)

@@ -64,7 +64,7 @@ def train(data: Data, **options: Any) -> HRAN:
     The options are the fields of `TrainOptions`, `Config` and `FitOptions`, those of
     `read_dialogues`, and `preset="paper"`.
     """
-    return _Recipe(HRAN, data, options).run()  # type: ignore[no-any-return]
+    return _run(HRAN, data, options)  # type: ignore[no-any-return]
 
 
 def train_language_model(data: Any, **options: Any) -> LanguageModel:
@@ -72,7 +72,12 @@ def train_language_model(data: Any, **options: Any) -> LanguageModel:
 
     The options are as for `train`, with `LanguageModelConfig` and `preset="classic"`.
     """
-    return _Recipe(LanguageModel, data, options).run()  # type: ignore[no-any-return]
+    return _run(LanguageModel, data, options)  # type: ignore[no-any-return]
+
+
+def _run(model_type: Any, data: Any, options: dict[str, Any]) -> Any:
+    with Ranks(options.get("comm")).together():
+        return _Recipe(model_type, data, options).run()
 
 
 def _take(options: dict[str, Any], owner: Any) -> dict[str, Any]:
@@ -140,7 +145,7 @@ class _Recipe:
             )
         if settings.checkpoint and Path(settings.checkpoint).exists() and not settings.resume:
             raise FileExistsError(
-                f"{settings.checkpoint} holds an unfinished run; ask to resume it, or to overwrite it"
+                f"{settings.checkpoint} holds an unfinished run; ask to resume or overwrite it"
             )
 
     def run(self) -> Any:
@@ -155,7 +160,7 @@ class _Recipe:
             fitting["callback"] = self._plotting(model, self.own.plot)
         self.report.notice(
             f"{'model':12}{model.parameter_count:,} weights and {len(model.tokenizer):,} tokens; "
-            f"{model.precision} on {model.threads} threads"
+            f"{model.precision} on {model.threads} thread{'s' * (model.threads > 1)}"
             + f" in each of {self.ranks.size} ranks"
             * (self.ranks.size > 1)
         )

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import sys
+import threading
 import time
 from dataclasses import asdict
 from pathlib import Path
@@ -20,9 +21,12 @@ class _Bar(tqdm):  # type: ignore[type-arg]
     monitor_interval = 0  # start no thread in the host
 
 
+_Bar.set_lock(threading.RLock())  # tqdm's own lock would fix how the host starts processes
+
+
 class Report:
     def __init__(self, shown: bool, log: StrPath | None = None) -> None:
-        self.shown, self.log = shown, log and Path(log)
+        self.shown, self.log = shown, None if log is None else Path(log)
         self._bar: _Bar | None = None
         self._drawn = -float("inf")
 

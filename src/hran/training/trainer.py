@@ -121,7 +121,8 @@ class Trainer:
         options, warm = self.options, (self.state.updates + 1) / self.warm_up_updates
         if options.schedule == "halving":
             warm = min(1, warm) if options.optimizer == "adam" else 1
-            return options.peak_rate * warm * 0.5 ** sum(self.state.stalls())
+            halvings = sum(self.state.stalls()) // max(1, (options.patience or 0) // 3)
+            return options.peak_rate * warm * 0.5**halvings
         warm = max(warm, self._share_done(tokens) / WARM_UP)
         return options.peak_rate * min(1, warm) * max(0, 1 - self._share_done())
 

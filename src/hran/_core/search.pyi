@@ -1,0 +1,23 @@
+from collections.abc import Sequence
+
+from hran._core.decoder import Decoder
+from hran._core.rules import Rules
+from hran._core.team import Sweep
+
+class Search(Sweep):
+    @property
+    def work(self) -> float: ...
+    def __init__(
+        self,
+        decoder: Decoder,
+        rules: Rules,
+        beam_size: int,
+        *,
+        seeds: Sequence[int] | None = None,
+        temperature: float = 1,
+        top_k: int = 0,
+        top_p: float = 1,
+    ) -> None: ...
+    def advance(self, steps: int) -> bool: ...
+    def ended(self, context: int) -> list[tuple[tuple[int, ...], float, bool]]: ...
+    def live(self, context: int) -> list[tuple[int, ...]]: ...
