@@ -1,0 +1,57 @@
+import pytest
+from hypothesis import HealthCheck, Phase, settings
+
+import hran
+from helpers import shop_dialogues
+from hran._core import job, simd
+from hran.threads import traffic
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    phases=[Phase.explicit, Phase.generate],  # a failure is reported at once, unshrunk
+    deadline=None,
+    max_examples=25,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(params=simd.supported())
+def kernel_set(request):
+    usual = simd.selected()
+    simd.select(request.param)
+    yield request.param
+    simd.select(usual)
+
+
+@pytest.fixture
+def every_thread(monkeypatch):
+    """Divide tiny work like large work, among all the threads that are asked for."""
+    monkeypatch.setattr(job, "WORK_FOR_A_THREAD", 1)
+    monkeypatch.setattr(traffic, "enter", lambda sweep, threads: threads)
+    monkeypatch.setattr(traffic, "leave", lambda *facts: None)
+
+
+@pytest.fixture(params=["alone", "lanes", "one team", "teams"])
+def threads(request, every_thread, monkeypatch):
+    """A number of threads, with the policy set so that they are divided in each possible way."""
+    if request.param in ("one team", "teams"):
+        monkeypatch.setattr(job, "CACHED_BYTES", 1)
+        monkeypatch.setattr(job, "BYTES_A_ROW", 1)
+        monkeypatch.setattr(job, "COLUMNS_FOR_A_THREAD", 1 if request.param == "one team" else 16)
+    return {"alone": 1, "lanes": 3, "one team": 3, "teams": 4}[request.param]
+
+
+@pytest.fixture(scope="session")
+def shop_path(tmp_path_factory):
+    """The file of a model that `hran.train` made from 54 toy dialogues."""
+    path = tmp_path_factory.mktemp("shop") / "shop.safetensors"
+    hran.train(shop_dialogues(), output=path, hidden_size=64, tokenizer="word", progress=False)
+    return path
+
+
+@pytest.fixture
+def shop(shop_path):
+    return hran.load(shop_path, precision="float32")

@@ -1,0 +1,71 @@
+import numpy as np
+import pytest
+from hypothesis import example, given
+from hypothesis import strategies as st
+from numpy.testing import assert_allclose, assert_array_equal
+
+from hran._core.parameters import FORMATS, Parameters
+from hran._core.probes import Linear
+from hran.weights import aligned_zeros
+
+pytestmark = pytest.mark.usefixtures("kernel_set", "every_thread")
+sizes = st.integers(1, 11).map(lambda strips: 16 * strips)
+
+
+def bfloat16(x):
+    bits = x.view(np.uint32)
+    return ((bits + 0x7FFF + (bits >> 16 & 1)) & 0xFFFF0000).view(np.float32)
+
+
+def product(x, w, precision, threads=1):
+    parameters = Parameters({"w": w.shape}, {"w"}, set(), 0, precision)
+    parameters.store("w", 0, w)
+    linear = Linear(parameters, "w", x, threads)
+    linear.repeat(1)
+    return linear.result()
+
+
+def normal(seed, *shapes):
+    rng = np.random.default_rng(seed)
+    return [rng.standard_normal(shape, np.float32) for shape in shapes]
+
+
+@pytest.mark.parametrize("precision", FORMATS)
+@given(rows=st.integers(1, 26), depth=sizes, width=sizes, threads=st.integers(1, 3))
+@example(rows=200, depth=2704, width=48, threads=1)  # more than one block in each direction
+def test_a_product_is_that_of_its_rounded_operands(precision, rows, depth, width, threads):
+    x, w = normal(rows, (rows, depth), (width, depth))
+    rounded = bfloat16 if precision == "bfloat16" else np.asarray
+    wanted = rounded(x).astype(float) @ rounded(w).T.astype(float)
+    error = 0.1 if precision == "int8" else 1e-5
+    assert_allclose(product(x, w, precision, threads), wanted, 0, error * depth**0.5)
+
+
+@given(signs=st.tuples(*[st.sampled_from([-1, 1])] * 2), depth=st.sampled_from([16, 2048, 8192]))
+def test_int8_does_not_saturate_at_the_extremes(signs, depth):
+    x, w = np.full((7, depth), signs[0] * 3, "f"), np.full((16, depth), signs[1] * 5, "f")
+    assert_allclose(product(x, w, "int8"), x @ w.T, 1e-6)
+
+
+@pytest.mark.parametrize("precision", FORMATS)
+def test_a_row_depends_on_neither_its_mates_nor_the_threads(precision):
+    x, w = normal(0, (13, 1296), (208, 1296))
+    x[0] *= 1000
+    x[1] = 0
+    together = product(x, w, precision, threads=3)
+    assert_array_equal(together, np.vstack([product(row[None], w, precision) for row in x]))
+    assert not together[1].any()
+
+
+@pytest.mark.parametrize("precision", FORMATS[:2])
+@given(rows=st.integers(1, 40), inputs=sizes, outputs=sizes, threads=st.integers(1, 4))
+@example(rows=401, inputs=656, outputs=144, threads=1)
+def test_a_weights_gradient_adds_up(precision, rows, inputs, outputs, threads):
+    x, d_y = normal(rows, (rows, inputs), (rows, outputs))
+    parameters = Parameters({"w": (outputs, inputs)}, {"w"}, set(), 0, precision)
+    gradient = aligned_zeros(outputs * inputs)
+    parameters.begin_training(aligned_zeros(len(gradient)), gradient)
+    Linear(parameters, "w", x, threads, d_y).repeat(2)
+    rounded = bfloat16 if precision == "bfloat16" else np.asarray
+    wanted = 2 * rounded(d_y).T.astype(float) @ rounded(x).astype(float)
+    assert_allclose(gradient.reshape(outputs, inputs), wanted, 0, 2e-5 * rows**0.5)

@@ -1,0 +1,50 @@
+import sys
+
+import pytest
+
+import hran
+from helpers import random_model, shop_dialogues
+from hran.evaluation import Exchange, bleu, distinct, words
+
+
+def test_a_model_that_knows_the_answers(shop):
+    data = [hran.Dialogue(d, ["user", "clerk", "buyer", "agent"]) for d in shop_dialogues()]
+    result = hran.evaluate(shop, data)
+    assert result.notes == ["only the turns of agent count"]
+    assert result.exchanges[0] == Exchange(list(data[0][:3]), data[0][3], data[0][3])
+    metrics = result.metrics
+    assert metrics["perplexity"] < 1.5
+    assert metrics["bleu"] == pytest.approx(100)
+    assert (metrics["responses"], metrics["mean_length"], metrics["recall_1_of_10"]) == (54, 4, 1)
+    assert metrics["distinct_1"] == (2 + 6 + 9) / (4 * 54)
+    assert metrics["distinct_2"] == (6 + 54 + 9) / (3 * 54)
+    assert metrics["context_swap_rise"] > 1
+
+
+def test_a_model_that_ignores_its_context(shop):
+    def deafen(weights):
+        weights["bridge.weight"][:] = weights["decoder.input_weight"][:] = 0
+
+    deaf = random_model(None, shop.tokenizer, change=deafen)
+    metrics = hran.evaluate(deaf, shop_dialogues(), max_responses=60, max_length=3).metrics
+    assert metrics["context_swap_rise"] == pytest.approx(0, abs=1e-6)
+    assert metrics["recall_1_of_10"] < 0.3
+
+
+def test_chinese_is_measured_by_its_characters():
+    assert words("我爱NBA, don't!") == ["我", "爱", "nba", ",", "don't", "!"]
+    assert distinct([words("好好好")], 2) == 0.5
+    precisions = 6 / 7 * 5 / 6 * 4 / 5 * 3 / 4
+    assert bleu([Exchange([], "这部电影很好看", "这部电影很好笑")]) == pytest.approx(
+        100 * precisions**0.25
+    )
+
+
+def test_what_cannot_be_measured_is_none_with_a_reason(shop, monkeypatch):
+    monkeypatch.setitem(sys.modules, "sacrebleu", None)
+    result = hran.evaluate(shop, [["no", "one", "a " * 3000, "red", "mug"]])
+    assert [result.metrics[n] for n in ("bleu", "recall_1_of_10", "context_swap_rise")] == [
+        None
+    ] * 3
+    assert [exchange.context for exchange in result.exchanges] == [["no"], ["red"]]
+    assert len(result.notes) == 3

@@ -1,0 +1,114 @@
+"""Training under a real mpiexec."""
+
+import os
+import shutil
+import signal
+import subprocess
+import sys
+import textwrap
+import time
+from pathlib import Path
+
+import pytest
+from numpy.testing import assert_allclose
+
+import hran
+from helpers import shop_dialogues, write_eou
+
+MPIEXEC = shutil.which("mpiexec", path=f"{Path(sys.executable).parent}:{os.environ['PATH']}")
+OPTIONS = "data.txt --hidden-size 24 --dropout 0 --precision float32 --threads 1"
+TRAIN = ["-m", "hran", "train", *OPTIONS.split()]
+
+
+@pytest.fixture(autouse=True)
+def folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    write_eou(tmp_path / "data.txt", shop_dialogues())
+
+
+def start(ranks, *arguments):
+    command = [MPIEXEC, "-n", str(ranks)] * (ranks > 0) + [sys.executable, *arguments]
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "stdin": subprocess.DEVNULL}
+    return subprocess.Popen(command, text=True, **pipes)
+
+
+def finish(process, succeeds=True):
+    try:
+        output = process.communicate(timeout=60)[0]
+    finally:
+        process.kill()
+    assert (process.returncode == 0) == succeeds, output
+    return output
+
+
+def assert_alike(path, other):
+    for (name, found), wanted in zip(
+        hran.load(path).weights.items(), hran.load(other).weights.values(), strict=True
+    ):
+        assert_allclose(found, wanted, 0, 1e-3, err_msg=name)
+
+
+@pytest.mark.parametrize(
+    ("command", "tokens"), [("train", "64"), ("train", "6"), ("lm train", "64")]
+)
+def test_three_ranks_follow_one_process(command, tokens):
+    """With six tokens, an update has one response, so two of the shares are empty."""
+    arguments = [
+        *TRAIN[:2],
+        *command.split(),
+        *TRAIN[3:],
+        "--epochs",
+        "1",
+        "--batch-tokens",
+        tokens,
+    ]
+    alone = finish(start(0, *arguments, "-o", "alone"))
+    shared = finish(start(3, *arguments, "-o", "shared", "--mpi"))
+    assert_alike("shared", "alone")
+    assert shared.count("epoch 1: loss") == shared.count("saved") == 1
+    assert len({text.split("validation perplexity ")[1][:4] for text in (alone, shared)}) == 1
+
+
+def test_a_killed_rank_ends_the_job_and_another_number_of_ranks_resumes():
+    arguments = [*TRAIN, "--epochs", "12", "--learning-rate", "0.0003", "--mpi"]
+    finish(start(1, *arguments, "-o", "unbroken"))
+    code = "import os, runpy; open(f'pid{os.environ[\"PMI_RANK\"]}', 'w').write(str(os.getpid())); "
+    job = start(2, "-c", code + "runpy.run_module('hran')", *arguments[2:], "-o", "m")
+    while not Path("m.checkpoint").exists() and job.poll() is None:
+        time.sleep(0.001)
+    os.kill(int(Path("pid1").read_text()), signal.SIGKILL)
+    finish(job, succeeds=False)
+    assert "resuming" in finish(start(3, *arguments, "-o", "m", "--resume"))
+    assert_alike("m", "unbroken")
+
+
+def test_the_clock_is_read_once_for_all_and_cores_are_shared():
+    output = finish(
+        start(2, *TRAIN[:-2], "--max-minutes", "0.02", "--patience", "999", "--mpi", "-o", "m")
+    )
+    assert f"on {max(1, hran.threads.default_threads(2, 2))} thread" in output
+    assert output.count("saved m") == 1
+
+
+def test_a_mistake_is_told_once():
+    output = finish(start(2, *TRAIN, "--mpi", "-o", "absent/m"), succeeds=False)
+    assert output.count("No such file") == 1
+    assert "Traceback" not in output
+
+
+def test_an_error_in_one_rank_of_a_script_ends_the_job():
+    script = """
+        import hran
+        from hran.training.learner import Learner
+        from mpi4py import MPI
+        if MPI.COMM_WORLD.rank == 1:
+            Learner.add_gradient = lambda *arguments: 1 / 0
+        hran.train("data.txt", hidden_size=8, comm=MPI.COMM_WORLD)
+    """
+    assert "ZeroDivisionError" in finish(start(2, "-c", textwrap.dedent(script)), succeeds=False)
+
+
+def test_another_mpis_launcher_is_named(monkeypatch):
+    monkeypatch.setenv("OMPI_COMM_WORLD_SIZE", "4")
+    output = finish(start(0, *TRAIN, "--mpi", "-o", "m"), succeeds=False)
+    assert "Open MPI's mpiexec started 4 processes, but each sees itself as rank 0" in output

@@ -1,0 +1,149 @@
+import json
+import math
+
+import pytest
+
+import hran
+from helpers import assert_same_weights, random_dialogues, random_model, texts
+from hran.training.learner import Learner
+
+DATA = list(map(texts, random_dialogues(40, [4] * 12)))
+VALID = list(map(texts, random_dialogues(40, [4] * 3, seed=1)))
+OPTIONS = {"valid": VALID, "epochs": 3, "batch_tokens": 40, "progress": False}
+
+
+def fitted(threads=2, **options):
+    model = random_model(gain=1, threads=threads)
+    model.fit(DATA, **OPTIONS | options)
+    return model
+
+
+def fail_at(monkeypatch, call, outcome):
+    """Have one call for a gradient raise `outcome`, or else return it."""
+    calls, add_gradient = iter(range(1, 10**6)), Learner.add_gradient
+
+    def failing(*arguments):
+        loss = add_gradient(*arguments)
+        if next(calls) != call:
+            return loss
+        if isinstance(outcome, BaseException):
+            raise outcome
+        return outcome
+
+    monkeypatch.setattr(Learner, "add_gradient", failing)
+
+
+def test_a_seed_decides_the_run_bit_for_bit(threads):
+    assert_same_weights(fitted(threads), fitted(threads))
+    assert fitted(threads, seed=1).history[-1].loss != fitted(threads).history[-1].loss
+
+
+@pytest.mark.parametrize("average", [False, True])
+def test_the_history_is_of_the_weights_that_are_kept(tmp_path, average):
+    model = fitted(average=average, log=tmp_path / "log")
+    assert [epoch.epoch for epoch in model.history] == [1, 2, 3]
+    assert model.history[-1].loss < model.history[0].loss
+    assert model.history[-1].valid_perplexity == pytest.approx(model.perplexity(VALID))
+    logged = map(json.loads, (tmp_path / "log").read_text().splitlines())
+    assert [hran.Epoch(**line) for line in logged] == model.history
+
+
+@pytest.mark.parametrize(
+    ("stop", "minutes"), [(KeyboardInterrupt(), 99.0), (SystemExit(), 0.0), (SystemExit(), 99.0)]
+)
+@pytest.mark.parametrize("update", [1, 4, 7, 12])
+def test_a_resumed_run_ends_bit_for_bit_as_an_unbroken_one(
+    tmp_path, monkeypatch, stop, minutes, update
+):
+    common = {"average": True, "patience": 2}
+    options = common | {"checkpoint": tmp_path / "c", "checkpoint_minutes": minutes, "resume": True}
+    unbroken = fitted(**common)
+    fail_at(monkeypatch, update, stop)
+    with pytest.raises(type(stop)):
+        fitted(**options)
+    resumed = fitted(**options)
+    assert_same_weights(resumed, unbroken)
+    assert [e.loss for e in resumed.history] == [e.loss for e in unbroken.history]
+
+
+def test_ctrl_c_loses_no_update(tmp_path, monkeypatch, capsys):
+    fail_at(monkeypatch, 4, KeyboardInterrupt())
+    with pytest.raises(KeyboardInterrupt):
+        fitted(checkpoint=tmp_path / "c")
+    fitted(checkpoint=tmp_path / "c", resume=True, progress=True)
+    assert "resuming after update 3\n" in capsys.readouterr().err
+
+
+def test_another_runs_checkpoint_is_refused(tmp_path):
+    fitted(checkpoint=tmp_path / "c")
+    with pytest.raises(ValueError, match="differs from this one in seed, data"):
+        fitted(checkpoint=tmp_path / "c", resume=True, seed=1, valid=DATA)
+
+
+def test_it_stops_when_validation_stalls_and_keeps_the_best():
+    model = fitted(epochs=None, patience=3, learning_rate=0.02)
+    perplexities = [epoch.valid_perplexity for epoch in model.history]
+    assert model.perplexity(VALID) == pytest.approx(min(perplexities))
+    assert perplexities.index(min(perplexities)) == len(perplexities) - 4
+    assert model.history[-1].learning_rate == model.history[-2].learning_rate / 2
+
+
+def test_the_clock_sets_the_schedule(monkeypatch):
+    ticks = iter(range(10**6))
+    monkeypatch.setattr("time.monotonic", lambda: next(ticks) / 20)
+    history = fitted(epochs=None, max_minutes=0.2, threads=1).history
+    assert 12 <= history[-1].seconds < 13
+    assert len(history) > 3
+    assert history[-1].learning_rate < 0.1 * history[0].learning_rate
+
+
+def test_a_callback_sees_each_epochs_weights_and_can_stop_the_run():
+    model, seen = random_model(gain=1), []
+
+    def callback(epoch):
+        seen.append(model.perplexity(VALID) / epoch.valid_perplexity)
+        with pytest.raises(RuntimeError, match="being trained already"):
+            model.fit(DATA)
+        return epoch.epoch < 2
+
+    assert len(model.fit(DATA, callback=callback, **OPTIONS)) == 2
+    assert seen == pytest.approx([1, 1])
+
+
+def test_a_loss_that_is_not_finite_stops_the_run_with_good_weights_safe(tmp_path, monkeypatch):
+    model = random_model(gain=1)
+    fail_at(monkeypatch, 9, math.nan)
+    with pytest.raises(FloatingPointError, match=r"update 9 is not finite.*last good weights"):
+        model.fit(DATA, checkpoint=tmp_path / "c", **OPTIONS)
+    assert model.perplexity(VALID) == pytest.approx(model.history[0].valid_perplexity)
+    assert_same_weights(hran.load(tmp_path / "c"), model)
+
+
+def test_a_rate_that_blows_up_is_caught():
+    with pytest.raises(FloatingPointError, match="lower learning rate"):
+        fitted(learning_rate=1e30)
+
+
+def test_a_terminal_gets_a_bar_with_loss_speed_and_time_left(monkeypatch, capsys):
+    monkeypatch.setattr("sys.stderr.isatty", lambda: True)
+    fitted(progress=True)
+    shown = capsys.readouterr()
+    assert all(
+        part in shown.err for part in ("%|", "loss", "tokens/s", "left", "validation perplexity")
+    )
+    assert shown.out == ""
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"epochs": 0},
+        {"dropout": 1.0},
+        {"optimizer": "sgd"},
+        {"resume": True},
+        {"patience": 2, "valid": None},
+    ],
+)
+def test_a_wrong_option_is_named(options):
+    with pytest.raises(ValueError, match=next(iter(options))):
+        fitted(**options)
