@@ -14,6 +14,7 @@ from setuptools.errors import CompileError, LinkError
 CORE = Path("src/_core")
 STAGE = Path("build/cython")  # Cython finds a module's .pxd by the module's name
 FLAGS = ["-O3", "-g0", "-ffp-contract=fast", "-fno-math-errno", "-fno-wrapv"]
+FLAGS += os.environ.get("HRAN_CFLAGS", "").split()  # these come last, unlike CFLAGS
 DIRECTIVES = {
     "language_level": 3,
     "boundscheck": False,

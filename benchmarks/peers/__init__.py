@@ -1,0 +1,1 @@
+"""The same model in other frameworks, each written for speed."""
