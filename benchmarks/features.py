@@ -52,6 +52,7 @@ def conversation(model: hran.HRAN, turns: list[str], **options: int) -> None:
 
 def ranking(model: hran.HRAN, context: list[str], candidates: list[str]) -> None:
     calls = {by: partial(model.rank, context, candidates, by=by) for by in hran.ranking.SCORES}
+    calls["gain, of a kept set"] = partial(model.rank, context, model.candidates(candidates))
     seconds = best(calls | {"loop": lambda: [model.score(context, text) for text in candidates]})
     for by in calls:
         print(

@@ -39,6 +39,7 @@ cdef class Rules:
 
     cdef const void* hold(self, array, dtype) except NULL
     cdef void steer(self, const Hypothesis* reply, Distribution p, float* unsteered) noexcept nogil
+    cdef inline bint joins(self, Index token, Index following) noexcept nogil
     cdef bint repeats(self, const Hypothesis* reply, Index position) noexcept nogil
     cdef bint allows(self, const Hypothesis* reply, Index token) noexcept nogil
     cdef int32_t state_after(self, Index automaton, int32_t state, Index token) noexcept nogil

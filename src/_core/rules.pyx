@@ -56,29 +56,36 @@ cdef class Rules:
                 p.logits[reply.ids[n]] = (
                     p.log_total + self.repetition_penalty * (unsteered[n] - p.log_total)
                 )
-        for n in range(reply.length if self.ngram_size else 0):
-            token = reply.ids[n]
-            if self.repeats(reply, n) and not (
-                self.opening and reply.length == self.forced_count and self.opening[token]
-            ):
+        cdef float banned = -INFINITY  # the best logit of a word that may not start
+        cdef bint opens = self.opening != NULL and reply.length == self.forced_count
+        for n in range(reply.length if self.ngram_size and not opens else 0):
+            if self.repeats(reply, n):
+                token = reply.ids[n]
+                if self.hooks and not self.joins(reply.ids[reply.length - 1], token):
+                    banned = max(banned, p.logits[token])
                 p.logits[token] = -INFINITY
+        if banned > -INFINITY:  # or the reply would dodge the ban by misspelling its last word
+            for token in range(EOS + 1, p.size):
+                if p.logits[token] < banned and self.joins(reply.ids[reply.length - 1], token):
+                    p.logits[token] = -INFINITY
         p.logits[UNK] = p.logits[BOS] = -INFINITY
         if reply.length < self.min_length:
             p.logits[EOS] = -INFINITY
+
+    cdef inline bint joins(self, Index token, Index following) noexcept nogil:
+        return self.hooks[token] & self.eyes[following]
 
     cdef bint repeats(self, const Hypothesis* reply, Index position) noexcept nogil:
         """Whether to ban the token at this position from coming again, for what precedes it."""
         cdef Index words, before = self.ngram_size - 1, period = reply.length - position
         cdef const Index* last = reply.ids + reply.length - 1
-        if self.hooks and self.hooks[last[0]] & self.eyes[reply.ids[position]]:
+        if self.hooks and self.joins(last[0], reply.ids[position]):
             before = max(RUNAWAY - period, 2 * period)
         elif self.hooks:
             before = words = 0
             while words < self.ngram_size - 1 and before <= position:
                 before += 1
-                words += before == reply.length or not (
-                    self.hooks[last[-before]] & self.eyes[last[1 - before]]
-                )
+                words += before == reply.length or not self.joins(last[-before], last[1 - before])
         return position >= before and not memcmp(
             reply.ids + position - before, reply.ids + reply.length - before, before * sizeof(Index)
         )

@@ -102,7 +102,14 @@ class HRAN(Model[Config, Sequence[str]]):
         self, context: Context, candidates: Iterable[str], *, by: str = ranking.DEFAULT
     ) -> list[ranking.Ranked]:
         """Order a fixed set of replies, best first. `by` is one of `hran.ranking.SCORES`."""
-        return ranking.rank(self, [context], [checks.texts("candidates", candidates)], by)[0]
+        every = self.candidates(candidates)
+        return ranking.rank(self, [context], [every], every, by)[0]
+
+    def candidates(self, replies: Iterable[str]) -> ranking.Candidates:
+        """The replies, in a form that spares `rank` a third of its work from its second call on."""
+        if isinstance(replies, ranking.Candidates):
+            return replies
+        return ranking.Candidates(checks.texts("candidates", replies))
 
     def attention(self, context: Context, response: str) -> Attention:
         encoded, ids = self._tokenize(context), encode_utterance(self.tokenizer, response)

@@ -151,11 +151,12 @@ def recall(
     pool = list({tuple(words(text)): text for _, _, text in every}.values())
     if len(pool) < CANDIDATES:
         return None
-    candidates = []
+    candidates: list[Sequence[str]] = []
     for _, _, truth in sample:
         others = [text for text in rng.sample(pool, CANDIDATES) if words(text) != words(truth)]
         candidates.append([*others[: CANDIDATES - 1], truth])
-    rankings = ranking.rank(model, [context for _, context, _ in sample], candidates, by)
+    contexts: list[Any] = [context for _, context, _ in sample]
+    rankings = ranking.rank(model, contexts, candidates, model.candidates(chain(*candidates)), by)
     return sum(ranked[0].index == CANDIDATES - 1 for ranked in rankings) / len(rankings)
 
 

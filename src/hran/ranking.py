@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import accumulate, chain, pairwise
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -13,6 +13,7 @@ from hran import checks
 from hran._core.forcing import TeacherForcing
 from hran.arrays import common_length
 from hran.data.corpus import encode_utterance
+from hran.engine import Engine
 from hran.text.tokenizer import EOS
 
 if TYPE_CHECKING:
@@ -33,29 +34,46 @@ class Ranked:
     log_prob: float
 
 
+class Candidates(tuple[str, ...]):
+    """A fixed set of replies, made by `HRAN.candidates`. It keeps what no context changes."""
+
+    _kept: tuple[Engine, dict[str, Ids], dict[Ids, float]] | None = None
+
+    def prepared(self, model: HRAN, by: str) -> tuple[dict[str, Ids], dict[Ids, float]]:
+        """Each text's ids and, if `by` needs them, their log-probabilities after an empty turn."""
+        engine, ids, usual = self._kept or (None, {}, {})
+        if engine is not model._engine:
+            ids, usual = {text: tuple(encode_utterance(model.tokenizer, text)) for text in self}, {}
+        if by == "gain" and not usual:
+            (usual,) = _log_probs(model, [[[EOS]]], [list(ids.values())])
+        self._kept = model._engine, ids, usual
+        return ids, usual
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Candidates, (tuple(self),)
+
+
 def rank(
-    model: HRAN, contexts: list[Context], candidates: list[list[str]], by: str
+    model: HRAN, contexts: list[Context], offers: list[Sequence[str]], every: Candidates, by: str
 ) -> list[list[Ranked]]:
-    """Each context's own candidates, best first."""
+    """For each context, the candidates that it is offered, best first."""
     checks.one_of("by", by, SCORES)
     encoded = [model._tokenize(context) for context in contexts]
-    ids = {text: tuple(encode_utterance(model.tokenizer, text)) for text in set(chain(*candidates))}
-    wanted = [[ids[text] for text in texts] for texts in candidates]
-    found = _log_probs(model, encoded, wanted)
-    if by == "gain":
-        (usual,) = _log_probs(model, [[[EOS]]], [list(ids.values())])
-    rankings = []
-    for texts, log_probs in zip(candidates, found, strict=True):
-        ranked = []
-        for index, text in enumerate(texts):
-            score = log_prob = log_probs[ids[text]]
-            if by == "gain":
-                score = log_prob - usual[ids[text]]
-            elif by == "mean":
-                score = log_prob / len(ids[text])
-            ranked.append(Ranked(text, index, score, log_prob))
-        rankings.append(sorted(ranked, key=lambda candidate: -candidate.score))
-    return rankings
+    ids, usual = every.prepared(model, by)
+
+    def ranked(text: str, index: int, log_probs: dict[Ids, float]) -> Ranked:
+        score = log_prob = log_probs[ids[text]]
+        if by == "gain":  # the root keeps long replies from swinging further than short ones
+            score = (log_prob - usual[ids[text]]) / len(ids[text]) ** 0.5
+        elif by == "mean":
+            score = log_prob / len(ids[text])
+        return Ranked(text, index, score, log_prob)
+
+    found = _log_probs(model, encoded, [[ids[text] for text in texts] for texts in offers])
+    return [
+        sorted((ranked(t, n, log_probs) for n, t in enumerate(texts)), key=lambda r: -r.score)
+        for texts, log_probs in zip(offers, found, strict=True)
+    ]
 
 
 def _log_probs(

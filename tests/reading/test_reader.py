@@ -47,6 +47,10 @@ def numbered(delimiter):
     return table("text,turn,speaker,dialogue_id", lambda d, t, s, x: [x, t + 9, s, d], delimiter)
 
 
+def quoted(cell):
+    return '"{}"'.format(cell.replace('"', '""'))
+
+
 SYSTEM = [{"role": "system", "content": "be brief"}, {"role": "assistant", "tool_calls": []}]
 UBUNTU = [[" __eou__ __eot__ ".join([*d[:-1], ""]), d[-1] + " __eou__"] for d in DIALOGUES]
 FILES = {
@@ -69,12 +73,13 @@ FILES = {
     "eou.txt": "A title\n" + "\n".join(" __eou__ ".join([*d, ""]) for d in DIALOGUES),
     "tabs.txt": "\n".join(map("\t".join, DIALOGUES)),
     "douban.txt": "".join(f"{n}\t" + "\t".join(d) + "\n" for d in DIALOGUES for n in (1, 0)),
+    "quoted.tsv": "\n".join("\t".join(map(quoted, ["1.0e+00", *d])) for d in DIALOGUES),
     "blocks.txt": "\n\n".join(map("\n".join, DIALOGUES)),
     "named.txt": "\n\n".join("\n".join(map("{}: {}".format, ROLES, d)) for d in DIALOGUES),
     "ubuntu.csv": "Context,Utterance,Label\na __eou__ __eot__,b,0\n"
-    + "".join('"{}",{},1.0\n'.format(c.replace('"', '""'), r) for c, r in UBUNTU),
+    + "".join(f"{quoted(c)},{r},1.0\n" for c, r in UBUNTU),
     "ubuntu_test.csv": "Context,Ground Truth Utterance,Distractor_0\n"
-    + "".join('"{}",{},no\n'.format(c.replace('"', '""'), r) for c, r in UBUNTU),
+    + "".join(f"{quoted(c)},{r},no\n" for c, r in UBUNTU),
 }
 SAVINGS = {
     "utf-8": str.encode,

@@ -91,7 +91,7 @@ def rank(
 ) -> None:
     """Order the approved replies in CANDIDATES, one a line, for each context."""
     model = options.load(path, given, hran.HRAN)
-    if not (approved := [line.strip() for _, line in _lines(candidates)]):
+    if not (approved := model.candidates(line.strip() for _, line in _lines(candidates))):
         raise ValueError(f"{candidates} is empty")
     for number, context in enumerate(_contexts(contexts, model)):
         best = model.rank(context, approved, by=by)[:top]

@@ -46,8 +46,8 @@ class Lettering:
             families.append(self._cover(path))
         if letters := sorted(c for c in self._missing if unicodedata.category(c) == "Lo"):
             raise ValueError(
-                f"no installed font has {''.join(letters[:5])}; install one that does, such as Noto "
-                "Sans CJK for Chinese (apt install fonts-noto-cjk)"
+                f"no installed font has {''.join(letters[:5])}; install one that does, such as "
+                "Noto Sans CJK for Chinese (apt install fonts-noto-cjk)"
             )
         self.font = self._fonts.FontProperties(family=list(filter(None, families)), size=size)
         self.style = {"fontproperties": self.font, "parse_math": False, "usetex": False}

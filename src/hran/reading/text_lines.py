@@ -12,6 +12,8 @@ from hran.reading.source import Record, Source
 
 END_OF_UTTERANCE = re.compile("__eou__", re.IGNORECASE)
 END_OF_TURN = re.compile("__eot__", re.IGNORECASE)
+_LABEL = re.compile(r"[01]([.,]0*)?(e[+-]?0+)?|true|false", re.IGNORECASE)
+_QUOTED = re.compile(r'"((?:[^"]|"")*)"')
 _NAMED = re.compile(r"\s*(\w[\w .'-]{0,29}?) ?(?:: |:\t|:$|：)(.*)")
 
 
@@ -37,9 +39,21 @@ def join_messages(turn: str) -> str:
     return " ".join(filter(None, map(str.strip, END_OF_UTTERANCE.split(turn))))
 
 
+def split_cells(line: str) -> list[str]:
+    """Quotes are a spreadsheet's if they enclose every cell, or one that doubles its own."""
+    cells = line.split("\t")
+    if '"' not in line:
+        return cells
+    matches = list(map(_QUOTED.fullmatch, cells))
+    return [
+        match[1].replace('""', '"') if match and (all(matches) or '""' in match[1]) else cell
+        for cell, match in zip(cells, matches, strict=True)
+    ]
+
+
 def is_right(source: Source, line: int, label: str) -> bool:
     """Whether a retrieval corpus labels a row's response as the true one."""
-    if not re.fullmatch(r"[01]([.,]0*)?|true|false", label := label.strip().lower()):
+    if not _LABEL.fullmatch(label := label.strip().lower()):
         raise source.error(line, f"the label must be 0 or 1, not {label[:20]!r}")
     if wrong := label[0] in "0f":
         source.left_out["rows labelled as a wrong response"] += 1
@@ -51,12 +65,12 @@ def read_eou(source: Source) -> Iterator[Record]:
 
 
 def read_tabs(source: Source) -> Iterator[Record]:
-    return (Record(line.rstrip().split("\t")) for line in source.lines() if line.strip())
+    return (Record(split_cells(line.rstrip())) for line in source.lines() if line.strip())
 
 
 def read_douban(source: Source) -> Iterator[Record]:
     for number, line in enumerate(source.lines(), 1):
-        label, *turns = line.strip().split("\t")
+        label, *turns = split_cells(line.strip())
         if turns and is_right(source, number, label):
             yield Record(turns)
         elif label and not turns:
@@ -93,9 +107,9 @@ def line_layout(source: Source) -> str | None:
     lines = [line.strip() for line in source.head if line.strip()]
     if any(map(END_OF_UTTERANCE.search, lines)) or any(map(END_OF_TURN.search, lines)):
         return "eou"
-    rows = [line.split("\t") for line in lines if "\t" in line]
+    rows = [split_cells(line) for line in lines if "\t" in line]
     if len(rows) >= len(lines) / 2:
-        labelled = sum(len(row) > 2 and bool(re.fullmatch(r"[01](\.0)?", row[0])) for row in rows)
+        labelled = sum(len(row) > 2 and bool(_LABEL.fullmatch(row[0])) for row in rows)
         if labelled >= 0.9 * len(rows) and not _has_column_of_labels([row[1:] for row in rows]):
             return "douban"
         return None if _has_column_of_labels(rows) else "tabs"

@@ -42,9 +42,12 @@ class Learner:
         self.parameters.begin_training(self.weights, self.gradient)
         self.optimizer = Optimizer(self.parameters, self.state, optimizer, model.threads)
         self.optimizer.load(self.weights)
-        self.workspace = Workspace(
-            self.parameters, Arena(BYTES_A_UNIT * model.config.hidden_size), model.threads
-        )
+        self.renew_workspace()
+
+    def renew_workspace(self) -> None:
+        """Give the batches' memory back, which makes room for a copy of the weights."""
+        arena = Arena(BYTES_A_UNIT * self.model.config.hidden_size)
+        self.workspace = Workspace(self.parameters, arena, self.model.threads)
 
     def add_gradient(
         self, corpus: Corpus, batch: Ints, dropout: dict[str, float] | None = None, seed: int = 0

@@ -212,6 +212,7 @@ class Trainer:
             seconds=state.seconds,
             tokens_per_second=state.tokens / state.busy_seconds,
         )
+        self.learner.renew_workspace()
         self.whole = False
         self.state = State(state.updates, state.seconds, state.rate, [*state.history, epoch])
         if options.patience and self.state.best() is epoch:
@@ -228,6 +229,7 @@ class Trainer:
     def _save(self) -> None:
         self.saved_at = self.state.seconds
         if checkpoint := self.checkpoint:
+            self.learner.renew_workspace()
             self.ranks.decide(lambda: checkpoint.write(self.state, self.best))
 
     def _publish(self, flat: Floats | None) -> None:
