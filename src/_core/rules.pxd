@@ -32,6 +32,7 @@ cdef class Rules:
     cdef const uint8_t* opening
     cdef const uint8_t* spellings
     cdef const Index* spelling_offsets
+    cdef bint guarded
     cdef const uint8_t* hooks
     cdef const uint8_t* eyes
     cdef Automaton automata[MOST_AUTOMATA]

@@ -14,12 +14,13 @@ cdef class Rules:
 
     Token y is spelt spellings[spelling_offsets[y]:spelling_offsets[y + 1]], and each of `automata`,
     a pair (moves, needs), must accept the reply's bytes. Where `hooks[x] & eyes[y]`, token y after
-    x belongs to the same word. Then n-grams are of words, and only a word's start can be banned.
+    x belongs to the same word. If `guarded`, n-grams are of words, only a word's start can be
+    banned, and unlikely endings may not cut the likeliest reply off.
     """
 
     def __init__(self, *, Index min_length, Index max_length, Index ngram_size,
                  float repetition_penalty, forced, opening, spellings, spelling_offsets, hooks,
-                 eyes, automata):
+                 eyes, bint guarded, automata):
         self.held = []
         self.forced, self.forced_count = <const Index*>self.hold(forced, np.intp), len(forced)
         self.min_length, self.max_length = min_length + len(forced), max_length + len(forced)
@@ -28,9 +29,9 @@ cdef class Rules:
         self.spelling_offsets = <const Index*>self.hold(spelling_offsets, np.intp)
         if opening is not None:
             self.opening = <const uint8_t*>self.hold(opening, np.uint8)
-        if hooks is not None:
-            self.hooks = <const uint8_t*>self.hold(hooks, np.uint8)
-            self.eyes = <const uint8_t*>self.hold(eyes, np.uint8)
+        self.guarded = guarded
+        self.hooks = <const uint8_t*>self.hold(hooks, np.uint8)
+        self.eyes = <const uint8_t*>self.hold(eyes, np.uint8)
         if len(automata) > MOST_AUTOMATA:
             raise ValueError(f"a search takes at most {MOST_AUTOMATA} automata")
         for moves, needs in automata:
@@ -61,7 +62,7 @@ cdef class Rules:
         for n in range(reply.length if self.ngram_size and not opens else 0):
             if self.repeats(reply, n):
                 token = reply.ids[n]
-                if self.hooks and not self.joins(reply.ids[reply.length - 1], token):
+                if self.guarded and not self.joins(reply.ids[reply.length - 1], token):
                     banned = max(banned, p.logits[token])
                 p.logits[token] = -INFINITY
         if banned > -INFINITY:  # or the reply would dodge the ban by misspelling its last word
@@ -79,9 +80,9 @@ cdef class Rules:
         """Whether to ban the token at this position from coming again, for what precedes it."""
         cdef Index words, before = self.ngram_size - 1, period = reply.length - position
         cdef const Index* last = reply.ids + reply.length - 1
-        if self.hooks and self.joins(last[0], reply.ids[position]):
+        if self.guarded and self.joins(last[0], reply.ids[position]):
             before = max(RUNAWAY - period, 2 * period)
-        elif self.hooks:
+        elif self.guarded:
             before = words = 0
             while words < self.ngram_size - 1 and before <= position:
                 before += 1

@@ -4,6 +4,7 @@ Each step ranks all extensions of a context's live hypotheses. One by </s> is fi
 within the beam's size; the best others stay live.
 """
 
+from libc.math cimport INFINITY
 from libc.stdint cimport uint64_t
 from libc.string cimport memcpy, memset
 
@@ -24,6 +25,7 @@ cdef struct Beam:
     Hypothesis* ended  # their `node` is 1 if they were closed by </s>, else 0
     Index live_count
     Index ended_count
+    double best_ended  # score
     uint64_t seed
 
 
@@ -108,7 +110,7 @@ cdef class Search(Sweep):
         for n in range(count):
             beam.live[n].ids = ids + n * self.rules.max_length
         beam.live.node = self.decoder.root(context)
-        beam.live_count, beam.ended_count, beam.seed = 1, 0, seed
+        beam.live_count, beam.ended_count, beam.best_ended, beam.seed = 1, 0, -INFINITY, seed
         return 0
 
     def advance(self, Index steps):
@@ -237,8 +239,9 @@ cdef class Search(Sweep):
                 longer.log_prob = beam.live[best].log_prob + candidate.log_prob
                 longer.score, longer.node = score_of(offers + best), first_node + best
                 kept += 1
-            elif rank < self.beam_size:
+            elif rank < self.beam_size and not (kept and self.would_cut_off(beam)):
                 finish(beam, beam.live + best, candidate.log_prob, True)
+                beam.best_ended = max(beam.best_ended, score_of(offers + best))
             offers[best].candidates += 1
             offers[best].count -= 1
             rank += 1
@@ -250,6 +253,13 @@ cdef class Search(Sweep):
             for n in range(beam.live_count):
                 finish(beam, beam.live + n, 0, False)
             beam.live_count = 0
+
+    cdef bint would_cut_off(self, Beam* beam) noexcept nogil:
+        """Whether one more </s> would end the search while its likeliest reply is unfinished."""
+        return (
+            self.rules.guarded and beam.ended_count == self.beam_size - 1
+            and beam.next_live.score > beam.best_ended
+        )
 
 
 cdef inline double score_of(const Row* of) noexcept nogil:

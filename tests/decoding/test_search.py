@@ -166,3 +166,18 @@ def test_a_language_model_reorders_the_beam():
 def test_a_wrong_option_is_named(options, error):
     with pytest.raises(error, match=list(options)[-1] + "|min_length"):
         random_model().generate("w3", **options)
+
+
+def test_unlikely_endings_do_not_cut_the_likeliest_reply_off():
+    def chain(weights):
+        """Each word all but surely leads to the next, and otherwise to the end."""
+        for array in weights.values():
+            array[:] = 0
+        weights["embedding"][:] = 9 * np.eye(12)
+        weights["readout.weight"][:, 4:] = np.eye(12)
+        weights["output.weight"][[*range(3, 12), EOS], [1, *range(3, 12)]] = 12
+        weights["output.bias"][EOS] = 4
+
+    model = random_model(hran.Config(12, 4, 4, tie_embeddings=False), 12, change=chain)
+    assert model.generate("w3").ids == tuple(range(3, 12))
+    assert len(model.generate("w3", no_repeat_ngram_size=0).ids) < 9

@@ -16,7 +16,8 @@ class Rules:
         opening: Flags | None,
         spellings: Ints,
         spelling_offsets: Ints,
-        hooks: Ints | None,
+        hooks: Ints,
         eyes: Ints,
+        guarded: bool,
         automata: Sequence[tuple[Ints, Ints]],
     ) -> None: ...

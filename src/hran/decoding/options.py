@@ -20,8 +20,8 @@ class SearchOptions:
     beam_size: hypotheses kept at each step. By default 5, or 1 when sampling.
     min_length, max_length: in tokens, after any prefix.
     length_penalty: replies are ordered by log_prob / length ** length_penalty.
-    no_repeat_ngram_size: n bans a token that would repeat an n-gram, and 0 bans nothing. The
-        default is a guard against loops that spares numbers, URLs and the insides of words.
+    no_repeat_ngram_size: n bans a token that would repeat an n-gram, and 0 bans nothing. By default
+        there are guards instead: against loops, sparing numbers and URLs, and against cut-offs.
     repetition_penalty: multiplies the log-probability of a token that the reply already has.
     bad_words: words or phrases that the reply may not hold, in any letter case.
     prefix: text that the reply starts with. It may end in the middle of a word.

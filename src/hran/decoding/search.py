@@ -52,8 +52,9 @@ class Searcher:
             opening=self.start.opening,
             spellings=spelling.bytes,
             spelling_offsets=spelling.offsets,
-            hooks=spelling.hooks if guard else None,
+            hooks=spelling.hooks,
             eyes=spelling.eyes,
+            guarded=guard,
             automata=[automata.whole_text(), *bans],
         )
 
