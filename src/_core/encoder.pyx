@@ -7,19 +7,17 @@ Since the word attention's weights sum to 1, U r[i] + b is their weighted sum of
 """
 
 from .activation cimport tanh_backward
+from .arena cimport Arena
 from .embedding cimport Embedding
 from .gemm cimport Vector, Weight, add_gradient, encode, linear
 from .gru cimport Gru
 from .job cimport Dropout, Job, drop
 from .memory cimport Memory, words_of
 from .rows cimport Index, Rows, Span, clear, columns, copy_row, end, nothing, row, rows, span
-from .schedule cimport Schedule, Tick, nodes_of, slots_of
+from .schedule cimport Schedule, Tick, slots_of
 from .simd cimport simd
-from .team cimport TICK_ROWS, Sweep, Team, divide, own_rows, wait
+from .team cimport Sweep, Team, divide, own_rows, wait
 from .word_attention cimport prepare_keys
-
-cdef enum:
-    STRETCH = TICK_ROWS // 2  # nodes whose inputs are multiplied together, ahead of their steps
 
 
 cdef class Direction:
@@ -28,57 +26,69 @@ cdef class Direction:
     cdef Schedule schedule
     cdef Embedding embedding
     cdef Gru gru
-    cdef Index* token  # [nodes]
-    cdef Index* word   # [nodes] its row in h
     cdef Span half     # its columns in h and in the summaries
-    cdef Rows embedded
+    cdef Index* word   # [nodes] its row in h
+    # U x + b is made for each node in a recording, and otherwise once for each different token.
+    cdef bint recording
+    cdef Index* input  # [nodes]
+    cdef Index* token  # [inputs]
+    cdef Rows embedded, projected  # [inputs, E] and [inputs, 3H]
 
     def __init__(self, Job job, Schedule schedule, str name):
-        self.schedule, self.embedding = schedule, Embedding(job, 0)
+        self.schedule, self.embedding, self.recording = schedule, Embedding(job, 0), job.recording
         self.gru = Gru(job, name, schedule.nodes, schedule.slots)
         self.gru.parent = schedule.parent
-        self.token, self.word = job.arena.indices(schedule.nodes), job.arena.indices(schedule.nodes)
-        self.embedded = job.arena.matrix(schedule.slots, self.embedding.width)
+        self.word, self.input = job.arena.indices(schedule.nodes), job.arena.indices(schedule.nodes)
+        self.token = job.arena.indices(schedule.nodes)
 
-    cdef void read(self, const Index* tokens, const Index* offsets, bint backward) noexcept:
-        cdef Index node, u, position
+    cdef int read(self, Arena arena, const Index* tokens, const Index* offsets,
+                  bint backward) except -1:
+        cdef Index* input_of = arena.indices(self.embedding.size)  # only partly written
+        cdef Index node, u, position, token, inputs = 0
         self.half = span(backward * self.gru.size, self.gru.size)
+        for node in range(self.schedule.nodes):
+            input_of[tokens[node]] = -1
         for node in range(self.schedule.nodes):
             u, position = self.schedule.sequence[node], self.schedule.position[node]
             self.word[node] = offsets[u + 1] - 1 - position if backward else offsets[u] + position
-            self.token[node] = tokens[self.word[node]]
+            token = tokens[self.word[node]]
+            if self.recording or input_of[token] < 0:
+                input_of[token], self.token[inputs] = inputs, token
+                inputs += 1
+            self.input[node] = input_of[token]
+        self.embedded = arena.matrix(inputs, self.embedding.width)
+        self.projected = self.gru.gates
+        if not self.recording:
+            self.projected = arena.matrix(inputs, self.projected.width)
+        return 0
+
+    cdef void run(self, Team* team, bint backward) noexcept nogil:
+        cdef Rows x = self.embedded
+        if not backward:
+            self.embedding.look_up(team, x, self.token, self.word, span(0, x.count))
+            wait(team)
+            linear(team, self.projected, x, self.gru.input_weight.forward, self.gru.bias.value)
+            wait(team)
+        cdef Team smaller = divide(team, self.schedule.lanes)
+        cdef Index lane = smaller.number
+        while lane < self.schedule.lanes:
+            if backward:
+                self.backward(&smaller, lane)
+            else:
+                self.forward(&smaller, lane)
+            lane += smaller.teams
 
     cdef void forward(self, Team* team, Index lane) noexcept nogil:
-        cdef Index t, projected = 0, stop = self.schedule.lane_ticks[lane + 1]
+        cdef Index t
         cdef Tick tick
-        for t in range(self.schedule.lane_ticks[lane], stop):
+        for t in range(self.schedule.lane_ticks[lane], self.schedule.lane_ticks[lane + 1]):
             tick = self.schedule.ticks[t]
-            if t >= projected:
-                projected = self.project_inputs(team, t, stop)
+            if not self.recording:
+                self.gru.copy_input(team, tick, self.projected, self.input)
             self.gru.recall(team, tick)
             self.gru.advance(
                 team, tick, encode(team, rows(self.gru.previous, slots_of(tick)), self.gru.format)
             )
-
-    cdef Index project_inputs(self, Team* team, Index t, Index stop) noexcept nogil:
-        """U x + b for a stretch of ticks from t, in one product. Returns the tick after it."""
-        cdef Tick* ticks = self.schedule.ticks
-        cdef Tick stretch = ticks[t]
-        t += 1
-        while (
-            t < stop and ticks[t].slot == end(slots_of(stretch))
-            and stretch.count + ticks[t].count <= STRETCH
-        ):
-            stretch.count += ticks[t].count
-            t += 1
-        cdef Rows x = rows(self.embedded, slots_of(stretch))
-        self.embedding.look_up(team, x, self.token, self.word, nodes_of(stretch))
-        wait(team)
-        self.gru.add_input(
-            team, slots_of(stretch), encode(team, x, self.gru.format),
-            self.gru.input_weight.forward, self.gru.bias.value,
-        )
-        return t
 
     cdef void backward(self, Team* team, Index lane) noexcept nogil:
         cdef Index t, stop = self.schedule.lane_ticks[lane + 1]
@@ -128,13 +138,13 @@ cdef class Encoder(Sweep):
         self.schedule = Schedule((job.count_lanes(2 * utterances, size, 3 * size * size) + 1) // 2)
         self.schedule.plan(job.arena, self.offsets, utterances, NULL, NULL)
         if not job.recording:
-            self.schedule.share_slots(min(STRETCH, words))
+            self.schedule.share_slots()
         self.ahead = Direction(job, self.schedule, "word_forward")
         self.back = Direction(job, self.schedule, "word_backward")
         cdef Index* token_ids = job.arena.borrow_indices(tokens)
         self.ahead.embedding.check(token_ids, words)
-        self.ahead.read(token_ids, self.offsets, False)
-        self.back.read(token_ids, self.offsets, True)
+        self.ahead.read(job.arena, token_ids, self.offsets, False)
+        self.back.read(job.arena, token_ids, self.offsets, True)
 
         self.words = job.arena.matrix(words * self.word_attention, 2 * size)
         self.summaries = job.arena.matrix(utterances, 2 * size)
@@ -154,23 +164,17 @@ cdef class Encoder(Sweep):
         memory.d_starts = job.gradient_for(memory.starts)
         return memory
 
-    cdef void run_lanes(self, Team* team, bint backward) noexcept nogil:
-        cdef Team smaller = divide(team, 2 * self.schedule.lanes)
-        cdef Index n = smaller.number
-        while n < 2 * self.schedule.lanes:
-            if n % 2 and backward:
-                self.back.backward(&smaller, n // 2)
-            elif n % 2:
-                self.back.forward(&smaller, n // 2)
-            elif backward:
-                self.ahead.backward(&smaller, n // 2)
-            else:
-                self.ahead.forward(&smaller, n // 2)
-            n += smaller.teams
+    cdef void run_directions(self, Team* team, bint backward) noexcept nogil:
+        """Half of the threads take each direction."""
+        cdef Team half = divide(team, 2)
+        if half.number == 0:
+            self.ahead.run(&half, backward)
+        if half.number == half.teams - 1:
+            self.back.run(&half, backward)
         wait(team)
 
     cdef void forward(self, Team* team) noexcept nogil:
-        self.run_lanes(team, False)
+        self.run_directions(team, False)
         self.gather(team, self.ahead)
         self.gather(team, self.back)
         wait(team)
@@ -227,7 +231,7 @@ cdef class Encoder(Sweep):
         self.scatter(team, self.ahead)
         self.scatter(team, self.back)
         wait(team)
-        self.run_lanes(team, True)
+        self.run_directions(team, True)
         self.ahead.add_gradients(team)
         self.back.add_gradients(team)
 

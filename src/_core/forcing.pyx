@@ -48,7 +48,7 @@ cdef class TeacherForcing(Sweep):
             NULL if shared is None else job.arena.borrow_indices(shared),
         )
         if not job.recording:
-            self.schedule.share_slots(0)
+            self.schedule.share_slots()
         self.enlist(job.arena, job.count_threads(work), job.parameters.widest)
         self.fill_nodes(job, starts, context)
         decoder.reserve(self.schedule.nodes, self.schedule.slots)

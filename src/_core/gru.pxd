@@ -22,6 +22,7 @@ cdef class Gru:
     cdef void recall(self, Team* team, Tick tick) noexcept nogil
     cdef void add_input(self, Team* team, Span slots, Encoded x, Packed weight,
                         Rows addend) noexcept nogil
+    cdef void copy_input(self, Team* team, Tick tick, Rows made, const Index* which) noexcept nogil
     cdef void advance(self, Team* team, Tick tick, Encoded previous) noexcept nogil
     cdef void retreat(self, Team* team, Tick tick) noexcept nogil
     cdef void hand_back(self, Team* team, Tick tick) noexcept nogil

@@ -58,6 +58,18 @@ cdef class Gru:
         for gate in range(3):
             multiply(rows(self.gates, slots), x, weight, addend, gate_columns(self.size, gate, own))
 
+    cdef void copy_input(self, Team* team, Tick tick, Rows made, const Index* which) noexcept nogil:
+        """gates = made[which[node]], where U x + b was made beforehand."""
+        cdef Span own = own_columns(team, self.size)
+        cdef Index i, gate, at
+        for i in range(tick.count):
+            for gate in range(3):
+                at = gate_columns(self.size, gate, own).first
+                copy_row(
+                    row(self.gates, tick.slot + i) + at, row(made, which[tick.first + i]) + at,
+                    own.count,
+                )
+
     cdef void advance(self, Team* team, Tick tick, Encoded previous) noexcept nogil:
         cdef Span own = own_columns(team, self.size)
         cdef Span z = gate_columns(self.size, UPDATE, own), r = gate_columns(self.size, RESET, own)

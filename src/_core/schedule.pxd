@@ -22,7 +22,7 @@ cdef class Schedule:
                   const Index* shared) except -1
     cdef int fill_lane(self, Index lane, const Index* offsets, Span members, const Index* shared,
                        Index* live) except -1
-    cdef void share_slots(self, Index least) noexcept
+    cdef void share_slots(self) noexcept
 
 
 cdef Span* balance(Arena arena, const float* costs, Index count, Index lanes) except NULL

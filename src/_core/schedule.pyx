@@ -82,17 +82,12 @@ cdef class Schedule:
         self.lane_ticks[lane + 1] = tick
         return 0
 
-    cdef void share_slots(self, Index least) noexcept:
-        """Let each lane's ticks take turns in a few slots, `least` or more, that stay cached."""
-        cdef Index lane, t, room, used
+    cdef void share_slots(self) noexcept:
+        """Let each lane's ticks take turns in the same slots, which then stay cached."""
+        cdef Index lane, t, room
         self.slots = 0
         for lane in range(self.lanes):
-            room, used = least, 0
+            room = 0
             for t in range(self.lane_ticks[lane], self.lane_ticks[lane + 1]):
-                room = max(room, self.ticks[t].count)
-            for t in range(self.lane_ticks[lane], self.lane_ticks[lane + 1]):
-                if used + self.ticks[t].count > room:
-                    used = 0
-                self.ticks[t].slot = self.slots + used
-                used += self.ticks[t].count
+                self.ticks[t].slot, room = self.slots, max(room, self.ticks[t].count)
             self.slots += room

@@ -5,6 +5,7 @@ enum {
     ACCUMULATORS = REGISTERS * 3 / 4,  /* the other registers hold operands */
     TALLEST = PER_STRIP * 6 <= ACCUMULATORS ? 6 : 3,
     WIDEST = 8 / PER_STRIP,            /* in strips */
+    ROWS_AHEAD = 12,                   /* that packing fetches: too short to be seen as a stream */
 };
 
 #if defined(USE_BF16)
@@ -166,7 +167,9 @@ PRIMITIVE void pack(int format, Operand out, const float *x, ptrdiff_t stride, p
         uint32_t *to = out.words + (k >> format) * out.step;
         EACH_VECTOR(j, n) {
             floats y = load(from + j);
+            __builtin_prefetch(from + ROWS_AHEAD * stride + j);
             if (format == BFLOAT16) {
+                __builtin_prefetch(from + (ROWS_AHEAD + 1) * stride + j);
                 words next = k + 1 < depth ? rounded(load(from + stride + j)) : (words){0};
                 y = (floats)(rounded(y) >> 16 | (next & 0xffff0000));
             }
