@@ -9,7 +9,7 @@ from reference import HranReference
 def test_shared_prefixes_leave_each_log_prob_its_own(threads, monkeypatch, at_once):
     monkeypatch.setattr(model_module, "SCORED_AT_ONCE", at_once)
     model = random_model(threads=threads)
-    candidates = [*texts(random_dialogues(6, (60,), 4)[0]), "", "w3", "w3"]
+    candidates = [*texts(random_dialogues(6, (60,), 4)[0]), "w3", "w3"]
     ranked = model.rank(["w7 w8", "w9"], candidates, by="log_prob")
     assert sorted(r.index for r in ranked) == list(range(len(candidates)))
     assert [r.score for r in ranked] == sorted((r.log_prob for r in ranked), reverse=True)
@@ -30,6 +30,8 @@ def test_no_candidates_and_wrong_arguments():
     assert model.rank("w3", []) == []
     with pytest.raises(TypeError, match="candidates must be a list"):
         model.rank("w3", "w4")
+    with pytest.raises(ValueError, match="candidate is empty"):
+        model.rank("w3", ["w4", " "])
     with pytest.raises(ValueError, match="by must be one of"):
         model.rank("w3", ["w4"], by="luck")
 

@@ -109,7 +109,10 @@ class HRAN(Model[Config, Sequence[str]]):
         """The replies, in a form that spares `rank` a third of its work from its second call on."""
         if isinstance(replies, ranking.Candidates):
             return replies
-        return ranking.Candidates(checks.texts("candidates", replies))
+        candidates = ranking.Candidates(checks.texts("candidates", replies))
+        if not all(map(str.strip, candidates)):
+            raise ValueError("a candidate is empty")
+        return candidates
 
     def attention(self, context: Context, response: str) -> Attention:
         encoded, ids = self._tokenize(context), encode_utterance(self.tokenizer, response)

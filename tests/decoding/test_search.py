@@ -160,6 +160,8 @@ def test_a_language_model_reorders_the_beam():
         ({"do_sample": True, "beam_size": 2}, ValueError),
         ({"do_sample": True, "top_p": float("nan")}, ValueError),
         ({"bad_words": "w3"}, TypeError),
+        ({"language_model": "lm.safetensors"}, TypeError),
+        ({"diversity": 0.9}, ValueError),
         ({"num_beams": 3}, TypeError),
     ],
 )

@@ -47,6 +47,11 @@ def test_banned_words_are_whole_words_where_a_script_has_them(pieces):
     assert accepts(banned, text.encode()) == (not re.search(pattern, text, re.IGNORECASE))
 
 
+@pytest.mark.parametrize("text", [" i ’ m sorry , sir", " I'm sorry , sir", "I’M SORRY, SIR"])
+def test_a_banned_phrase_is_found_however_its_marks_are_set(text):
+    assert not accepts(automata.without_words(("I'm sorry, sir",)), text.encode())
+
+
 @given(seed=st.integers(0, 999), most=st.integers(1, 9), sample=st.booleans())
 def test_replies_are_whole_and_streams_add_up_to_them(babbler, seed, most, sample):
     options = {"max_length": most, "seed": seed} | (

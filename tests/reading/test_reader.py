@@ -62,6 +62,8 @@ FILES = {
     ),
     "sharegpt.json": json.dumps([{"id": 1, "conversations": m} for m in messages("value", "from")]),
     "kdconv.json": json.dumps({"data": [{"Messages": m} for m in messages("Message")]}),
+    "rows.json": json.dumps(list(csv.DictReader(io.StringIO(numbered(",")))), indent=1),
+    "rows.jsonl": json_lines(csv.DictReader(io.StringIO(numbered(",")))),
     "turns.csv": numbered(","),
     "turns.tsv": numbered("\t"),
     "titled.csv": "Chat export;;\n\n" + numbered(";").replace("text", " TEXT ") + ";;;\n",
@@ -160,6 +162,19 @@ def test_system_rows_are_left_out_unless_they_are_the_answers(read):
     assert read(rows + "1,agent,c\n") == [["a", "c"]]
 
 
+@pytest.mark.parametrize(
+    ("column", "sent", "kept"), [("Public", "true", "FALSE"), ("part_type", "comment", "note")]
+)
+def test_internal_notes_are_left_out(read, column, sent, kept):
+    assert read(f"ticket,body,{column}\n1,a,{sent}\n1,secret,{kept}\n1,b,{sent}") == [["a", "b"]]
+
+
+@pytest.mark.parametrize("names", ["message,response", "question,answer"])
+def test_a_row_may_hold_a_turn_and_its_answer(read, names):
+    (dialogue,) = read(f"conversation_id,turn,{names}\n1,2,c,d\n1,1,a,b\n")
+    assert (dialogue, dialogue.speakers) == (list("abcd"), ("user", "assistant") * 2)
+
+
 def test_unquoted_tsv_and_cells_of_many_lines(read):
     assert read('chat\ttext\n1\t"Hi" she said\n1\tok\n') == [['"Hi" she said', "ok"]]
     assert read('chat,text\n1,"a\n\nb"\n1,' + "x" * 200_000) == [["a\n\nb", "x" * 200_000]]
@@ -185,6 +200,7 @@ def test_what_is_dropped_is_counted(tmp_path):
         ("a.csv", "chat,text\n1,a\n1,b, c\n", "line 3: this row has 3 cells"),
         ("a.csv", "chat,text\n1,a\n,b\n", "line 3: this row has no chat"),
         ("a.csv", "speaker,text\nx,a\ny,b\n", "line 1: no column is plainly the dialogue"),
+        ("a.csv", "chat,text\n1.23457E+15,a\n", "line 2: a spreadsheet has rounded"),
         ("a.csv", "foo,bar\n1,a\n", "no header with known column names"),
         ("a.csv", "chat,time,text\n1,10:00,a\n1,soon,b\n", "line 3: 'soon' in column 'time'"),
         ("a.csv", "chat,date,text\n1,01/02/2024,a\n1,02/01/2024,b\n", "day or the month first"),

@@ -17,6 +17,12 @@ from hran.text.masking import mask
         ("电话13800138000，或０１０－１２３４５６７８", "电话<phone>，或<phone>"),
         ("card 4111 1111 1111 1111, 4111-1111-1111-1111", "card <number>, <number>"),
         ("order #A1234567 and 112-3456789-0123456", "order #A<number> and <number>"),
+        (
+            "张三@qq.com, a@公司.cn, b@gmail。com, c@ gmail.com",
+            "<email>, <email>, <email>, <email>",
+        ),
+        ("555\u200b123\u200b4567 or 4111,1111,1111,1111", "<phone> or <number>"),
+        ("$5 to 4155550132 €", "$5 to <phone> €"),
         ("code 482913.", "code <number>."),
         ("on 2024-01-31 4155550132", "on <number>"),
     ],
@@ -31,7 +37,9 @@ def test_details_are_masked(text, wanted):
         "3 items at $1,299.99 or 12999.50 each, by 10:30",
         "on 2024-01-31 10:30, 31/01/2024 or in 2019-2020",
         "2001年12月28日上映，132分钟",
-        "see you @ 5 , @sam",
+        "see you @ 5 , @sam, or meet @ home . see you",
+        "10.99 - 12.99, $150000.00, ¥128000, 1.299.000 €, 1000-2000元",
+        "2024-01-31 - 2024-02-05, 01/31/24 10:30, open 9.00-17.00",
     ],
 )
 def test_ordinary_numbers_stay(text):

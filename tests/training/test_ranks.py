@@ -108,6 +108,21 @@ def test_an_error_in_one_rank_of_a_script_ends_the_job():
     assert "ZeroDivisionError" in finish(start(2, "-c", textwrap.dedent(script)), succeeds=False)
 
 
+def test_a_callback_on_rank_0_alone_stops_all_and_other_data_is_refused():
+    script = """
+        import hran
+        from mpi4py import MPI
+        comm, options = MPI.COMM_WORLD, {"hidden_size": 8, "progress": False}
+        halt = None if comm.rank else lambda epoch: epoch.epoch < 2
+        model = hran.train("data.txt", comm=comm, callback=halt, **options)
+        print(f"{len(model.history)} epochs\\n", end="", flush=True)
+        model.fit([["no", "red " * comm.rank]], comm=comm)
+    """
+    output = finish(start(2, "-c", textwrap.dedent(script)), succeeds=False)
+    assert output.count("2 epochs") == 2
+    assert "rank 1 differs from rank 0 in data" in output
+
+
 def test_another_mpis_launcher_is_named(monkeypatch):
     monkeypatch.setenv("OMPI_COMM_WORLD_SIZE", "4")
     output = finish(start(0, *TRAIN, "--mpi", "-o", "m"), succeeds=False)

@@ -78,6 +78,8 @@ def test_another_runs_checkpoint_is_refused(tmp_path):
     fitted(checkpoint=tmp_path / "c")
     with pytest.raises(ValueError, match="differs from this one in seed, data"):
         fitted(checkpoint=tmp_path / "c", resume=True, seed=1, valid=DATA)
+    with pytest.raises(ValueError, match="differs from this one in patience"):
+        fitted(checkpoint=tmp_path / "c", resume=True, patience=1)
 
 
 def test_it_stops_when_validation_stalls_and_keeps_the_best():

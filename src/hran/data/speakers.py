@@ -11,11 +11,12 @@ from hran.data.dialogue import Dialogue
 EVERYONE = "all"
 _ANSWERS = re.compile(
     r"(assistant|(chat)?gpt|(support |human |live )?agent|(chat)?bot|ai|model|support|operator"
-    r"|system|(人工)?客服|坐席|机器人|助手)([ _#-]*\d+)?",
+    r"|admin|staff|outbound|outgoing|system|机器人|助手)([ _#-]*\d+)?|(人工)?(客服|坐席).*",
     re.IGNORECASE,
 )
 _ASKS = re.compile(
-    r"customer|client|visitor|user|end[ _-]?user|human|用户|客户|顾客|访客", re.IGNORECASE
+    r"customer|client|visitor|user|end[ _-]?user|human|inbound|incoming|(用户|客户|顾客|访客)\d*",
+    re.IGNORECASE,
 )
 
 

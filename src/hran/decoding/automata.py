@@ -6,6 +6,7 @@ come. `needs[state]` is how many more tokens must follow one that ends in that s
 
 from __future__ import annotations
 
+import re
 from collections import deque
 from functools import cache, lru_cache
 from typing import NamedTuple
@@ -15,7 +16,7 @@ import numpy as np
 from hran.arrays import Ints
 
 NEVER = 1 << 30
-MOST_BANNED_BYTES = 100_000
+MOST_BANNED_BYTES = 50_000
 
 
 class Automaton(NamedTuple):
@@ -78,7 +79,7 @@ def without_words(words: tuple[str, ...]) -> Automaton:
     for word in words:
         if not (word := " ".join(word.split())):
             raise ValueError("bad_words may not hold an empty word")
-        for form in {word, word.lower(), word.upper(), word.title(), word.capitalize()}:
+        for form in _forms(word):
             state = 0
             for symbol in _symbols(form):
                 state = trie[state].setdefault(symbol, len(trie))
@@ -86,6 +87,16 @@ def without_words(words: tuple[str, ...]) -> Automaton:
                     trie.append({})
             open_ended[state] = _is_spaced(form[-1])
     return _with_boundaries(*_link(trie, open_ended))
+
+
+def _forms(word: str) -> set[str]:
+    """In each letter case, with either apostrophe, and with its marks set apart as corpora do."""
+    forms = {word, word.lower(), word.upper(), word.title(), word.capitalize()}
+    forms |= {re.sub("['’]", mark, form) for form in forms for mark in "'’"}
+    marks = (r"([^\w\s])", r"([^\w\s'’])")
+    return forms | {
+        " ".join(re.sub(mark, r" \1 ", form).split()) for form in forms for mark in marks
+    }
 
 
 def _symbols(word: str) -> list[int]:

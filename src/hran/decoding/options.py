@@ -68,7 +68,12 @@ class SearchOptions:
                 raise ValueError("do_sample draws one reply, so beam_size must be 1")
         elif (self.temperature, self.top_k, self.top_p) != (1, 50, 1) and self.top_k != 1:
             raise ValueError("temperature, top_k and top_p apply only with do_sample")
-        if self.language_model is not None and self.beams == 1:
+        if self.language_model is None:
+            if self.diversity != 0.5:
+                raise ValueError("diversity applies only with a language_model")
+        elif getattr(self.language_model, "kind", None) != "language_model":
+            raise TypeError(f"language_model must be a LanguageModel, not {self.language_model!r}")
+        elif self.beams == 1:
             raise ValueError("language_model reorders the beam, so beam_size must be above 1")
 
     @property

@@ -86,6 +86,17 @@ class _Scanner:
                 raise self.source.error(self.line, "broken JSON (Expecting ',' or ']')")
 
 
+def top_level(source: Source) -> Iterator[tuple[int, Any]]:
+    """The line and the value of each item of an array, or of each of JSON Lines."""
+    scanner = _Scanner(source)
+    while scanner.peek():
+        yield from scanner.items() if scanner.take("[") else [scanner.value()]
+
+
+def holds_turns(item: Any) -> bool:
+    return isinstance(_field(item, MESSAGE_KEYS) if isinstance(item, dict) else item, list)
+
+
 def read_json(source: Source) -> Iterator[Record]:
     scanner = _Scanner(source)
     while scanner.peek():
@@ -125,9 +136,7 @@ def _from_list(source: Source, items: Iterable[tuple[int, Any]]) -> Iterator[Rec
     speakers: list[str | None] = []
     holds_dialogues = False
     for line, item in items:
-        is_dialogue = isinstance(item, list) or (
-            isinstance(item, dict) and isinstance(_field(item, MESSAGE_KEYS), list)
-        )
+        is_dialogue = holds_turns(item)
         if is_dialogue and turns:
             raise source.error(line, "a list stands where a turn should")
         if is_dialogue or holds_dialogues:
@@ -143,10 +152,7 @@ def _from_list(source: Source, items: Iterable[tuple[int, Any]]) -> Iterator[Rec
 def _message(source: Source, line: int, item: Any) -> tuple[str, str | None] | None:
     speaker, content = None, item
     if isinstance(item, dict):
-        speaker, content = _field(item, SPEAKER_KEYS), _field(item, TEXT_KEYS)
-        if isinstance(speaker, dict):
-            speaker = _field(speaker, ("role", "type", "name"))
-        speaker = None if speaker is None else _SURROGATE.sub("\ufffd", str(speaker).strip())
+        speaker, content = label_of(_field(item, SPEAKER_KEYS)), _field(item, TEXT_KEYS)
         calls = content is None and ("tool_calls" in item or "function_call" in item)
         if calls or (speaker or "").lower() in NOT_SPEAKERS:
             source.left_out["system and tool messages"] += 1
@@ -157,19 +163,29 @@ def _message(source: Source, line: int, item: Any) -> tuple[str, str | None] | N
                 f"expected 'messages' or 'conversations', or a message with 'content', 'value', "
                 f"'text' or 'message', but found the keys {list(item)[:8]}",
             )
-    text, halves = _SURROGATE.subn("\ufffd", _text_of(source, content))
-    if halves:
-        source.left_out["halves of characters, now U+FFFD"] += halves
-    return text, speaker
+    return text_of(source, content), speaker
 
 
-def _text_of(source: Source, content: Any) -> str:
+def label_of(value: Any) -> str | None:
+    """A speaker's name, an id or a time."""
+    if isinstance(value, dict):
+        value = _field(value, ("role", "type", "name"))
+    return None if value is None else _SURROGATE.sub("\ufffd", str(value).strip())
+
+
+def text_of(source: Source, content: Any) -> str:
+    text, halves = _SURROGATE.subn("\ufffd", _join_parts(source, content))
+    source.left_out["halves of characters, now U+FFFD"] += halves
+    return text
+
+
+def _join_parts(source: Source, content: Any) -> str:
     if isinstance(content, list):
-        return " ".join(filter(None, (_text_of(source, part) for part in content)))
+        return " ".join(filter(None, (_join_parts(source, part) for part in content)))
     if not isinstance(content, dict):
         return "" if content is None else str(content)
     kind = str(content.get("type", "text"))
     if kind.endswith("text") and (text := _field(content, TEXT_KEYS)) is not None:
-        return _text_of(source, text)
+        return _join_parts(source, text)
     source.left_out["parts of messages that are not text"] += 1
     return ""

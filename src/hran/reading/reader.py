@@ -11,7 +11,7 @@ from typing import IO, Any
 from hran import checks
 from hran.data.dialogue import Dialogue
 from hran.files import StrPath
-from hran.reading import json_records, tables, text_lines
+from hran.reading import json_records, rows, tables, text_lines
 from hran.reading.source import Record, Source, open_source
 from hran.reading.table_header import Columns, Header, find_header
 
@@ -72,6 +72,8 @@ def _recognise(source: Source, options: ReadOptions) -> tuple[str | None, Header
     layout = SYNONYMS.get(options.format or "", options.format)
     if layout is None and json_records.looks_like_json(source):
         layout = "json"
+    if layout == "json":
+        return layout, rows.json_header(source, options.columns)
     if layout in _READERS:
         return layout, None
     header = find_header(source, options.columns)
@@ -94,9 +96,10 @@ def _records(
 ) -> Iterator[Record]:
     if header is None:
         return _READERS[layout](source)
+    cells = (rows.json_rows if layout == "json" else rows.csv_rows)(source, header)
     if layout == "ubuntu":
-        return tables.read_pairs(source, header)
-    return tables.read_table(source, header, options.columns)
+        return tables.read_pairs(source, header, cells)
+    return tables.read_table(source, header, cells, options.columns)
 
 
 def read_file(

@@ -17,6 +17,7 @@ def _names(stems: str, endings: str = "") -> list[str]:
 
 
 _DIALOGUES = "dialogue dialog conversation conv session chat thread ticket case 会话 对话 工单"
+_ANSWERS = _names("response answer reply completion output 回答")
 # Each list is in order of preference. Names are compared without case, spaces or punctuation.
 KNOWN = {
     "text": _names(
@@ -25,7 +26,7 @@ KNOWN = {
     ),
     "dialogue": [*_names(_DIALOGUES, "id|no|number|key|uuid|编号|号|"), "id"],
     "speaker": [
-        *_names("role 角色 身份"),
+        *_names("role direction 角色 身份"),
         *_names("speaker sender author user participant", "role|type"),
         *_names(
             "speaker sender author from who participant 说话人 发言人 发送者 发送方 发送人",
@@ -45,9 +46,11 @@ KNOWN = {
     "order": [],
     "last resort": _names("index idx step order"),
     "context": _names("context question prompt query input 问题"),
-    "response": _names(
-        "groundtruthutterance utterance response answer reply completion output 回答"
-    ),
+    "response": [*_names("groundtruthutterance utterance"), *_ANSWERS],
+    "answer": _ANSWERS,
+    "public": _names("public ispublic"),
+    "private": _names("private isprivate internal isinternal"),
+    "kind": _names("parttype messagetype commenttype type visibility"),
     "label": _names("label flag"),
 }
 
@@ -79,9 +82,14 @@ class Header:
         return next((names.index(name) for name in wanted if name in names), None)
 
     @property
+    def has_dialogue_ids(self) -> bool:
+        """A column that is just called "id" is as likely to number the rows."""
+        return self.find("dialogue") not in (None, self.find("dialogue", "id"))
+
+    @property
     def holds_pairs(self) -> bool:
-        return None not in (self.find("context"), self.find("response")) and (
-            self.find("dialogue") is None or self.find("text") is None
+        return (
+            None not in (self.find("context"), self.find("response")) and not self.has_dialogue_ids
         )
 
 

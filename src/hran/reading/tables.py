@@ -1,70 +1,35 @@
-"""CSV and TSV: one turn a row, or a context and its response a row as in the Ubuntu corpus."""
+"""Tables: one turn a row, or a context and its response a row as in the Ubuntu corpus."""
 
 from __future__ import annotations
 
-import csv
 import io
 import marshal
+import re
 from collections.abc import Iterator
-from itertools import islice
+from itertools import groupby
 from typing import Any
 
 from hran.reading.json_records import NOT_SPEAKERS
 from hran.reading.ordering import Order
+from hran.reading.rows import Rows
 from hran.reading.source import Record, Source
 from hran.reading.table_header import Columns, Header
 from hran.reading.text_lines import END_OF_TURN, is_right, join_messages, split_turns
 
-LONGEST_CELL = 1 << 30
+# The values, in each kind of column, that mark a message which the other side never saw.
+PRIVATE = {
+    "public": {"false", "0", "no", "n"},
+    "private": {"true", "1", "yes", "y"},
+    "kind": {"note", "internal", "internal note", "internal_note", "private", "private note"},
+}
+_ROUNDED_ID = re.compile(r"\d([.,]\d{1,5})?E\+\d\d")
 
 
-def _reader(lines: Any, header: Header, quoted: bool) -> Any:
-    return csv.reader(
-        (line + "\n" for line in islice(lines, header.line, None)),
-        delimiter=header.delimiter,
-        quoting=csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE,
-        skipinitialspace=True,
-        strict=True,
-    )
-
-
-def _is_quoted(source: Source, header: Header) -> bool:
-    """Spreadsheets quote the cells of a TSV; scripts that join them with tabs do not."""
-    try:
-        list(_reader(source.head, header, True))
-    except csv.Error as error:
-        return header.delimiter != "\t" or "end of data" in str(error)
-    return True
-
-
-def _rows(source: Source, header: Header) -> Iterator[tuple[int, list[str]]]:
-    """The line and the trimmed cells of each row that has any."""
-    width, line = len(header.names), header.line + 1
-    usual_limit = csv.field_size_limit(LONGEST_CELL)
-    try:
-        reader = _reader(source.lines(), header, _is_quoted(source, header))
-        for row in reader:
-            cells = [cell.strip() for cell in row] + [""] * (width - len(row))
-            if any(cells[width:]):
-                raise source.error(
-                    line,
-                    f"this row has {len(cells)} cells but the header has {width}; a cell that "
-                    f"holds {header.delimiter!r} must be in double quotes",
-                )
-            if any(cells) and cells[:width] != header.names:
-                yield line, cells
-            line = header.line + reader.line_num + 1
-    except csv.Error as error:
-        raise source.error(line, f"the quotes of this row are broken ({error})") from None
-    finally:
-        csv.field_size_limit(usual_limit)
-
-
-def read_pairs(source: Source, header: Header) -> Iterator[Record]:
+def read_pairs(source: Source, header: Header, rows: Rows) -> Iterator[Record]:
     context, response, label = map(header.find, ("context", "response", "label"))
     if context is None or response is None:
         raise source.error(header.line, "expected the columns Context and Utterance")
-    for line, cells in _rows(source, header):
+    for line, cells in rows:
         if not cells[response] or label is None or is_right(source, line, cells[label]):
             *earlier, last = split_turns(cells[context]) or [""]
             answer = join_messages(END_OF_TURN.sub("", cells[response]))
@@ -102,45 +67,86 @@ def _order_value(cells: list[str], places: list[int]) -> str:
     return f"{cells[places[0]].split(' ')[0]} {last}"
 
 
-def read_table(source: Source, header: Header, columns: Columns) -> Iterator[Record]:
-    text = _column(source, header, "text", columns.text)
-    dialogue = _column(source, header, "dialogue", columns.dialogue)
-    speaker = header.find("speaker")
+def _places(source: Source, header: Header, columns: Columns) -> dict[str, int]:
+    """The columns to read, by role. Without speakers, a row may hold a turn and its answer."""
+    speaker, answer = header.find("speaker"), header.find("answer")
     if columns.speaker is not None:
         speaker = _column(source, header, "speaker", columns.speaker)
-    orders = _orders(source, header, columns.order)
+    text = header.find("text", columns.text)
+    if text is None and columns.text is None and answer is not None:
+        text = header.find("context")
+    places = {
+        "text": _column(source, header, "text", columns.text) if text is None else text,
+        "dialogue": _column(source, header, "dialogue", columns.dialogue),
+    }
+    if speaker is not None:
+        places["speaker"] = speaker
+    elif answer not in (None, text):
+        places["answer"] = _column(source, header, "answer", None)
+    return places
 
+
+def _messages(
+    source: Source, header: Header, rows: Rows, places: dict[str, int]
+) -> Iterator[tuple[int, list[str], str, str]]:
+    """The line, cells, text and speaker of each message that was sent."""
+    marks = [
+        (n, marked) for role, marked in PRIVATE.items() if (n := header.find(role)) is not None
+    ]
+    for line, cells in rows:
+        if any(cells[n].lower() in marked for n, marked in marks):
+            source.left_out["internal notes"] += 1
+            continue
+        messages = [
+            (cells[places["text"]], cells[places["speaker"]] if "speaker" in places else "")
+        ]
+        if "answer" in places:
+            messages = [(cells[places["text"]], "user"), (cells[places["answer"]], "assistant")]
+        for text, speaker in messages:
+            if not text:
+                source.left_out["empty turns"] += 1
+                continue
+            if not (key := cells[places["dialogue"]]):
+                raise source.error(line, f"this row has no {header.names[places['dialogue']]}")
+            if _ROUNDED_ID.fullmatch(key):
+                raise source.error(
+                    line,
+                    f"a spreadsheet has rounded the id {key}, which may merge dialogues; "
+                    "export the ids again, as text",
+                )
+            yield line, cells, text, speaker
+
+
+def read_table(source: Source, header: Header, rows: Rows, columns: Columns) -> Iterator[Record]:
+    places = _places(source, header, columns)
+    orders = _orders(source, header, columns.order)
     waiting: dict[str, bytearray] = {}  # each dialogue's rows, packed: they may be interleaved
     speakers: set[str] = set()
-    for line, cells in _rows(source, header):
-        if not cells[text]:
-            source.left_out["empty turns"] += 1
-            continue
-        if not cells[dialogue]:
-            raise source.error(line, f"this row has no {header.names[dialogue]}")
-        values = [_order_value(cells, places) for _, places in orders]
+    for line, cells, text, name in _messages(source, header, rows, places):
+        values = [_order_value(cells, joined) for _, joined in orders]
         for (order, _), value in zip(orders, values, strict=True):
             order.see(value)
-        name = "" if speaker is None else cells[speaker]
         speakers.add(name.lower())
-        row = marshal.dumps((line, cells[text], name, *values))
-        waiting.setdefault(cells[dialogue], bytearray()).extend(row)
+        row = marshal.dumps((line, text, name, *values))
+        waiting.setdefault(cells[places["dialogue"]], bytearray()).extend(row)
 
     chosen = next((n for n, (order, _) in enumerate(orders) if order.usable), None)
     if chosen is None and columns.order is not None:
         raise source.error(header.line, f"column {columns.order!r} holds no turn numbers or times")
-    used = {"text": text, "dialogue": dialogue, "speaker": speaker}
-    source.notes += [f"{role} in {header.names[n]}" for role, n in used.items() if n is not None]
+    source.notes += [f"{role} in {header.names[place]}" for role, place in places.items()]
     source.notes.append(f"ordered by {'row' if chosen is None else orders[chosen][0].name}")
     # Beside a single other speaker, "system" is the one who answers.
     silent = NOT_SPEAKERS if len(speakers - NOT_SPEAKERS - {""}) > 1 else NOT_SPEAKERS - {"system"}
     for key in list(waiting):
-        rows = _unpack(waiting.pop(key))
-        spoken = [row for row in rows if row[2].lower() not in silent]
-        source.left_out["system and tool messages"] += len(rows) - len(spoken)
+        held = _unpack(waiting.pop(key))
+        spoken = [row for row in held if row[2].lower() not in silent]
+        source.left_out["system and tool messages"] += len(held) - len(spoken)
         if chosen is not None and len(spoken) > 1:
-            places = orders[chosen][0].sort([r[0] for r in spoken], [r[3 + chosen] for r in spoken])
-            spoken = [spoken[place] for place in places]
+            ranks = orders[chosen][0].sort([r[0] for r in spoken], [r[3 + chosen] for r in spoken])
+            if "answer" in places:  # the two turns of a row stay in their order
+                lines = [row[0] for row in spoken]
+                ranks = [n for _, same in groupby(ranks, lines.__getitem__) for n in sorted(same)]
+            spoken = [spoken[n] for n in ranks]
         yield Record([row[1] for row in spoken], [row[2] or None for row in spoken])
 
 

@@ -14,7 +14,7 @@ END_OF_UTTERANCE = re.compile("__eou__", re.IGNORECASE)
 END_OF_TURN = re.compile("__eot__", re.IGNORECASE)
 _LABEL = re.compile(r"[01]([.,]0*)?(e[+-]?0+)?|true|false", re.IGNORECASE)
 _QUOTED = re.compile(r'"((?:[^"]|"")*)"')
-_NAMED = re.compile(r"\s*(\w[\w .'-]{0,29}?) ?(?:: |:\t|:$|：)(.*)")
+_NAMED = re.compile(r"\s*(?:\[[\d :./,APMapm-]+\]\s*)?(\w[\w .'-]{0,29}?) ?(?:: |:\t|:$|：)(.*)")
 
 
 def split_turns(text: str) -> list[str]:

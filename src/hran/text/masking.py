@@ -12,18 +12,26 @@ LEAST_GROUPED_DIGITS = 7
 # Chinese has no spaces, so an address takes in letters of the alphabets alone (Latin to Armenian).
 _LETTER = r"A-Za-z0-9\u00c0-\u058f\u1e00-\u1eff"
 _LOCAL = rf"[{_LETTER}_.%+'-]"
-_DOMAIN = rf"[{_LETTER}-]{{1,63}}(?:(?:\.| \. )[{_LETTER}-]{{2,63}}){{1,8}}"
-_TIGHT_DOMAIN = rf"[{_LETTER}-]{{1,63}}(?:\.[{_LETTER}-]{{1,63}}){{1,8}}"
-_EMAIL = re.compile(  # also as tokenized corpora write it: ann @ example . com
-    rf"(?<!{_LOCAL}){_LOCAL}+(?:[@＠]{_TIGHT_DOMAIN}| [@＠] {_DOMAIN})"
+_HAN = r"\u3400-\u9fff"
+_LABEL = rf"[{_LETTER}-]{{1,63}}"
+_ENDING = r"(?:com|org|net|edu|gov|info|io|co|cn|uk|de|fr|ru|jp)\b"
+_EMAIL = re.compile(
+    rf"(?:(?<!{_LOCAL}){_LOCAL}+|[{_HAN}]{{1,4}})"
+    rf"(?:[@＠](?:{_LABEL}|[{_HAN}]{{1,20}})(?:\.{_LABEL}){{1,8}}"
+    # With stray spaces, as tokenized corpora write it, only a usual ending tells it from prose.
+    rf"| ?[@＠] ?(?:{_LABEL} ?[.。] ?){{1,8}}(?ai:{_ENDING}))"
 )
-_GAP = r"(?:[^\S\n]{0,2}[-\u2010-\u2015\uff0d/][^\S\n]{0,2}|[^\S\n]{1,2}|\.)"
+_SPACE = r"(?:[^\S\n]|[\u200b-\u200d\u2060]){1,2}"
+_GAP = rf"(?:(?:{_SPACE})?[-\u2010-\u2015\uff0d/](?:{_SPACE})?|{_SPACE}|[._]|,(?=\d{{4}}))"
 _DIGITS = re.compile(rf"[+＋]?[(（]?\d+(?:(?:[)）]{_GAP}?|{_GAP}?[(（]|{_GAP})\d+)*")
-_HARMLESS = re.compile(
-    r"(?:(?:19|20)\d\d([-/.])[01]?\d\1[0-3]?\d|[0-3]?\d([-/.])[0-3]?\d\2(?:19|20)\d\d)(?: \d\d?)?"
-    r"|(?:19|20)\d\d ?[-\u2013/] ?(?:19|20)\d\d"  # a date, perhaps with its hour; a span of years
-    r"|\d{1,5}\.\d\d"  # a price
+_DATE = (  # perhaps with the hour of a time after it
+    r"(?:(?:19|20)\d\d[-/.][01]?\d[-/.][0-3]?\d|[0-3]?\d[-/.][0-3]?\d[-/.](?:19|20)\d\d"
+    r"|[0-3]?\d/[0-3]?\d/\d\d)(?: \d\d?)?"
 )
+_PLAIN = rf"(?:{_DATE}|(?:19|20)\d\d|\d{{1,5}}\.\d\d)"  # a date, a year or a price
+_HARMLESS = re.compile(rf"{_PLAIN}(?: ?[-\u2013/] ?{_PLAIN})?")
+_BEFORE_A_SUM, _AFTER_A_SUM = (*"$€£¥￥", "$ "), ("元", "€", " €")
+MOST_DIGITS_OF_A_SUM = 9
 _TRIGGER = re.compile(r"[\d@＠]")
 
 
@@ -51,6 +59,10 @@ def mask(text: str, counts: Counter[str] | None = None) -> str:
 
     def replace_digits(match: re.Match[str]) -> str:
         run = match[0]
+        start, end = match.span()
+        is_money = text.endswith(_BEFORE_A_SUM, 0, start) or text.startswith(_AFTER_A_SUM, end)
+        if is_money and sum(map(str.isdigit, run)) <= MOST_DIGITS_OF_A_SUM:
+            return run
         opening = run[0] if run[0] in "(（" and not re.search("[)）]", run) else ""
         placeholder = _placeholder(run.removeprefix(opening))
         return opening + put(placeholder) if placeholder else run

@@ -55,7 +55,16 @@ class Trainer:
 
     def _describe_run(self) -> dict[str, Any]:
         options = self.options
-        same = ("batch_tokens", "optimizer", "schedule", "weight_decay", "average", "seed")
+        same = (
+            "batch_tokens",
+            "optimizer",
+            "schedule",
+            "weight_decay",
+            "max_grad_norm",
+            "patience",
+            "average",
+            "seed",
+        )
         return {name: getattr(options, name) for name in same} | {
             "learning_rate": options.peak_rate,
             "dropout": options.dropout_rates,
@@ -70,8 +79,8 @@ class Trainer:
                 self._train_epoch()
                 self._end_epoch()
         except KeyboardInterrupt:
-            if self.whole and self.checkpoint and self.ranks.leads:
-                self.checkpoint.write(self.state, self.best)
+            if self.whole:
+                self._save()
             raise
         finally:
             self.report.close()
@@ -90,6 +99,11 @@ class Trainer:
             self.report.start_log(state.history)
             return state, best
 
+        run = self._describe_run() | {"epochs": self.options.epochs}
+        if changed := [
+            name for name, value in self.ranks.decide(lambda: run).items() if value != run[name]
+        ]:
+            raise ValueError(f"rank {self.ranks.rank} differs from rank 0 in {', '.join(changed)}")
         self.state, self.best = self.ranks.decide(prepare)
         for array in (self.learner.weights, *self.learner.state):
             self.ranks.copy_from_leader(array)
@@ -222,15 +236,19 @@ class Trainer:
         self.model.history = self.state.history
         if options.callback or not self._is_over():
             self._publish(self.learner.result.copy() if self.best is None else self.best)
-        self._save()
-        if callback := options.callback:
-            self.state.stopped = self.ranks.decide(lambda: callback(epoch) is False)
+        try:
+            self.state.stopped = self.ranks.decide(lambda: self._calls_a_halt(epoch))
+        finally:
+            self._save()
+
+    def _calls_a_halt(self, epoch: Epoch) -> bool:
+        return self.options.callback is not None and self.options.callback(epoch) is False
 
     def _save(self) -> None:
         self.saved_at = self.state.seconds
-        if checkpoint := self.checkpoint:
+        if self.checkpoint and self.ranks.leads:
             self.learner.renew_workspace()
-            self.ranks.decide(lambda: checkpoint.write(self.state, self.best))
+            self.checkpoint.write(self.state, self.best)
 
     def _publish(self, flat: Floats | None) -> None:
         """Give the model these weights, or its own again, to pack only if someone calls it."""

@@ -1,0 +1,90 @@
+"""The rows of a table: from CSV or TSV, or from JSON with a record for each message."""
+
+from __future__ import annotations
+
+import csv
+import json
+import re
+from collections.abc import Iterator
+from itertools import islice
+from typing import Any
+
+from hran.reading import json_records
+from hran.reading.source import Source
+from hran.reading.table_header import Columns, Header
+
+Rows = Iterator[tuple[int, list[str]]]  # the line and the cells of each
+LONGEST_CELL = 1 << 30
+
+
+def _reader(lines: Any, header: Header, quoted: bool) -> Any:
+    return csv.reader(
+        (line + "\n" for line in islice(lines, header.line, None)),
+        delimiter=header.delimiter,
+        quoting=csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE,
+        skipinitialspace=True,
+        strict=True,
+    )
+
+
+def _is_quoted(source: Source, header: Header) -> bool:
+    """Spreadsheets quote the cells of a TSV; scripts that join them with tabs do not."""
+    try:
+        list(_reader(source.head, header, True))
+    except csv.Error as error:
+        return header.delimiter != "\t" or "end of data" in str(error)
+    return True
+
+
+def csv_rows(source: Source, header: Header) -> Rows:
+    """The line and the trimmed cells of each row that has any."""
+    width, line = len(header.names), header.line + 1
+    usual_limit = csv.field_size_limit(LONGEST_CELL)
+    try:
+        reader = _reader(source.lines(), header, _is_quoted(source, header))
+        for row in reader:
+            cells = [cell.strip() for cell in row] + [""] * (width - len(row))
+            if any(cells[width:]):
+                raise source.error(
+                    line,
+                    f"this row has {len(cells)} cells but the header has {width}; a cell that "
+                    f"holds {header.delimiter!r} must be in double quotes",
+                )
+            if any(cells) and cells[:width] != header.names:
+                yield line, cells
+            line = header.line + reader.line_num + 1
+    except csv.Error as error:
+        raise source.error(line, f"the quotes of this row are broken ({error})") from None
+    finally:
+        csv.field_size_limit(usual_limit)
+
+
+def json_header(source: Source, columns: Columns) -> Header | None:
+    """The first record's keys, if it is one message with the id of its dialogue."""
+    start = "\n".join(source.head)
+    if not re.match(r"\s*\[?\s*\{", start):
+        return None
+    try:
+        record = json.JSONDecoder().raw_decode(start, start.index("{"))[0]
+    except (ValueError, RecursionError):
+        return None
+    header = Header(1, "", list(record))
+    is_row = (header.has_dialogue_ids or columns.dialogue) and not json_records.holds_turns(record)
+    return header if is_row and header.find("text", columns.text) is not None else None
+
+
+def json_rows(source: Source, header: Header) -> Rows:
+    text = header.find("text")
+    for line, record in json_records.top_level(source):
+        if not isinstance(record, dict):
+            raise source.error(line, "expected a message, like the first record")
+        values = [record.get(name) for name in header.names]
+        yield (
+            line,
+            [
+                json_records.text_of(source, value).strip()
+                if n == text
+                else json_records.label_of(value) or ""
+                for n, value in enumerate(values)
+            ],
+        )
