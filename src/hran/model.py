@@ -34,7 +34,7 @@ if TYPE_CHECKING:
 ConfigT = TypeVar("ConfigT", Config, LanguageModelConfig)
 Example = TypeVar("Example")  # what the model learns from: a dialogue, or a sentence
 
-SCORED_AT_ONCE = 2048  # tokens for each thread, at a hidden size of 256
+SCORED_AT_ONCE = 1536  # tokens for each thread, at a hidden size of 256
 
 
 @dataclass(frozen=True, eq=False)

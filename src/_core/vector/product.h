@@ -51,9 +51,9 @@ INLINE void tile(int format, int height, int strips, const Product *p, ptrdiff_t
     }
     ptrdiff_t remaining = p->depth;
     do {
-        UNROLLED for (int j = 0; j < strips; j++) {
-            if (j >= fetches) break;
-            __builtin_prefetch(ahead + j * right.stride, 0, 2);
+        if (fetches > 0) {
+            __builtin_prefetch(ahead, 0, 2);
+            if (fetches > 1) __builtin_prefetch(ahead + right.stride, 0, 2);
         }
         UNROLLED for (int pass = 0; pass < passes(format); pass++) {
             /* The shorter side of the tile waits in registers while the longer one goes by. */
@@ -104,10 +104,12 @@ INLINE void multiply(int format, const Product *p) {
     for (ptrdiff_t column = 0; column < p->columns; column += strips * STRIP) {
         while (!fits(lowest + (taller > 0), strips) || column + strips * STRIP > p->columns)
             strips /= 2;
-        /* While one panel of strips is in use, its tiles share the fetching of the next. */
+        /* While one panel of strips is in use, its tiles share the fetching of the next. A lone
+         * tile reads the weights as one stream, which the processor follows better by itself. */
         ptrdiff_t row = 0, next = column / STRIP + strips;
-        ptrdiff_t unfetched = p->fetchable / STRIP - next < strips ? p->fetchable / STRIP - next : strips;
-        const int each = (strips + tiles - 1) / tiles;
+        ptrdiff_t unfetched = tiles > 1 ? p->fetchable / STRIP - next : 0;
+        if (unfetched > strips) unfetched = strips;
+        const int each = strips > tiles ? 2 : 1;
         for (int t = 0; t < tiles; t++, next += each, unfetched -= each) {
             const int fetches = unfetched < each ? unfetched : each;
             const uint32_t *ahead = p->right.words + (fetches > 0 ? next : 0) * p->right.stride;

@@ -25,7 +25,7 @@ training = options.together(
     value("--tokenizer", ("subword", "word"), "[default: subword]"),
     switch("--lowercase", "Read all text in lower case."),
     value("--vocab-size", int, "At most so many tokens.  [default: by the data's size]"),
-    value("--hidden-size", int, "[default: 256]"),
+    value("--hidden-size", int, "[default: 256, or 384 for a language model]"),
     value("--embedding-size", int, "[default: the hidden size]"),
     switch("--tie-embeddings/--no-tie-embeddings", "One matrix for input and output words."),
     value("--init", str, "A saved model to fine-tune.", metavar="MODEL"),

@@ -40,8 +40,9 @@ PRESETS: dict[str, dict[str, dict[str, Any]]] = {
 # The rates are for a hidden size of 256 and full batches.
 TUNED: dict[str, dict[str, Any]] = {
     "hran": {"dropout": 0.15, "weight_decay": 0.1, "learning_rate": 3e-3},
-    "language_model": {"dropout": 0.3, "weight_decay": 0.1, "learning_rate": 3e-3},
+    "language_model": {"dropout": 0.35, "weight_decay": 0.15, "learning_rate": 4e-3},
 }
+HIDDEN_SIZES = {"hran": 256, "language_model": 384}
 PATIENCE = 3
 PATIENCE_UPDATES = 450  # at least: a small corpus sits on a plateau until attention takes hold
 UPDATES_AN_EPOCH = 150  # that a small corpus gets, by smaller batches
@@ -61,11 +62,11 @@ def with_preset(kind: str, options: dict[str, Any]) -> dict[str, Any]:
 
 def with_sizes(kind: str, sizes: dict[str, Any]) -> dict[str, Any]:
     """The other sizes follow the hidden size. Embeddings are tied wherever they can be."""
-    hidden = checks.whole("hidden_size", sizes.get("hidden_size", 256), 1, checks.MOST_UNITS)
+    hidden = checks.whole("hidden_size", sizes.get("hidden_size", HIDDEN_SIZES[kind]), 1, checks.MOST_UNITS)
     if kind == "hran":
         return {"embedding_size": hidden, "attention_size": hidden} | sizes
     tied = sizes.get("embedding_size", hidden) == hidden
-    return {"embedding_size": hidden, "tie_embeddings": tied} | sizes
+    return {"hidden_size": hidden, "embedding_size": hidden, "tie_embeddings": tied} | sizes
 
 
 def for_fitting(
