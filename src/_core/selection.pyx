@@ -34,7 +34,7 @@ cdef Index best_tokens(Candidate* best, Index k, Distribution p, Rules rules,
                        const Hypothesis* reply) noexcept nogil:
     """The k best allowed tokens, best first. `best` has room for one more."""
     cdef Index block, found = 0
-    cdef Candidate peak
+    cdef Candidate peak = Candidate(0, 0, 0)
     if k < p.blocks:  # unless the rules refuse them, k tokens lie above the next highest peak
         fill(best, k + 1, -INFINITY)
         for block in range(p.blocks):
@@ -53,7 +53,7 @@ cdef inline void fill(Candidate* heap, Index count, float logit) noexcept nogil:
 
 cdef Index best_above(Candidate* best, Index k, float floor, Distribution p, Rules rules,
                       const Hypothesis* reply) noexcept nogil:
-    cdef Candidate candidate, worst
+    cdef Candidate worst, candidate = Candidate(0, 0, 0)
     cdef Index n, block, found = 0
     cdef Span words
     fill(best, k, floor)

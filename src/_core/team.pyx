@@ -79,7 +79,7 @@ cdef class Sweep:
         """The results do not depend on how many of its threads the sweep is granted."""
         memset(self.arrivals, 0, NESTING * self.threads * sizeof(Arrivals))
         cdef Index rank, granted = traffic.enter(self, self.threads)
-        cdef double began = seconds(CLOCK_MONOTONIC), lost = 0, cpu
+        cdef double began = seconds(CLOCK_MONOTONIC), lost = 0, cpu = 0
         if granted == 1:
             with nogil:
                 self.join(0, 1, backward)

@@ -34,7 +34,7 @@ if TYPE_CHECKING:
 ConfigT = TypeVar("ConfigT", Config, LanguageModelConfig)
 Example = TypeVar("Example")  # what the model learns from: a dialogue, or a sentence
 
-SCORED_AT_ONCE = 1536  # tokens for each thread, at a hidden size of 256
+SCORED_AT_ONCE = 1536  # tokens for each thread, or fewer in a large model
 
 
 @dataclass(frozen=True, eq=False)
@@ -121,7 +121,7 @@ class Model(ABC, Generic[ConfigT, Example]):
     @property
     def _scored_at_once(self) -> int:
         """Tokens: enough to fill the products, and few enough that Ctrl-C is soon heard."""
-        tokens = min(SCORED_AT_ONCE, SCORED_AT_ONCE * 256 // self.config.hidden_size)
+        tokens = min(SCORED_AT_ONCE, SCORED_AT_ONCE * 850**2 // self.config.hidden_size**2)
         return tokens * min(self.threads, 32)
 
     def _each_batch(self, corpus: Corpus) -> Iterator[tuple[Ints, Floats]]:
@@ -131,11 +131,11 @@ class Model(ABC, Generic[ConfigT, Example]):
                     yield batch, self._log_probs(workspace, corpus, batch)
 
     def _scores(self, corpus: Corpus) -> list[Score]:
-        return [
-            Score.of(piece)
-            for batch, log_probs in self._each_batch(corpus)
-            for piece in np.split(log_probs, np.cumsum(corpus.lengths[batch[:-1]]))
-        ]
+        found: dict[int, Floats] = {}
+        for batch, log_probs in self._each_batch(corpus):
+            pieces = np.split(log_probs, np.cumsum(corpus.lengths[batch[:-1]]))
+            found.update(zip(batch.tolist(), pieces, strict=True))
+        return [Score.of(found[n]) for n in range(len(found))]
 
     @classmethod
     def _checked_corpus(

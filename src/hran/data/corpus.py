@@ -14,6 +14,7 @@ from hran import checks
 from hran.arrays import Flags, Ints, ranges
 from hran.text.tokenizer import EOS, Tokenizer
 
+POOL = 8  # batches
 CONTEXT_DISCOUNT = 4  # a batch may hold this many tokens of context for each one of response
 
 
@@ -116,12 +117,21 @@ class Corpus:
         return self.tokens[places], offsets
 
     def batches(self, batch_tokens: int, rng: np.random.Generator | None = None) -> Batches:
-        """Whole dialogues, or windows of longer ones, in order or shuffled."""
+        """Whole dialogues, or windows of longer ones, shuffled if there is an `rng`.
+
+        Within each pool of batches, windows go together whose longest responses are alike. That
+        spares most batches a long tail of steps on one or two rows.
+        """
         loads = self._loads()
         bounds = self._windows(loads, batch_tokens)
-        order = np.arange(len(bounds) - 1) if rng is None else rng.permutation(len(bounds) - 1)
-        cuts = _cut(np.add.reduceat(loads, bounds[:-1])[order], batch_tokens)
-        return Batches(bounds[order], bounds[order + 1], cuts)
+        sizes = np.add.reduceat(loads, bounds[:-1])
+        longest = np.maximum.reduceat(self.lengths, bounds[:-1])
+        order = np.arange(len(sizes)) if rng is None else rng.permutation(len(sizes))
+        pools = np.cumsum(sizes[order]) // (POOL * batch_tokens)
+        order = order[np.lexsort((longest[order], pools))]
+        cuts = _cut(sizes[order], batch_tokens)
+        runs = np.column_stack([cuts[:-1], cuts[1:]])
+        return Batches(bounds[order], bounds[order + 1], runs if rng is None else rng.permutation(runs))
 
     def _loads(self) -> Ints:
         """A response's tokens, or more if it brings a great deal of new context."""
@@ -151,17 +161,17 @@ def _cut(loads: Ints, most: int) -> Ints:
 
 @dataclass(frozen=True)
 class Batches:
-    """Batch n is the responses of windows cuts[n] to cuts[n + 1]."""
+    """Batch n is the responses of the windows in range(*runs[n])."""
 
     starts: Ints
     stops: Ints
-    cuts: Ints
+    runs: Ints
 
     def __len__(self) -> int:
-        return len(self.cuts) - 1
+        return len(self.runs)
 
     def __getitem__(self, n: int) -> Ints:
-        windows = slice(self.cuts[n], self.cuts[n + 1])
+        windows = slice(*self.runs[n])
         return ranges(self.starts[windows], self.stops[windows])[0]
 
     def __iter__(self) -> Iterator[Ints]:
