@@ -106,7 +106,7 @@ class HRAN(Model[Config, Sequence[str]]):
         return ranking.rank(self, [context], [every], every, by)[0]
 
     def candidates(self, replies: Iterable[str]) -> ranking.Candidates:
-        """The replies, in a form that spares `rank` a third of its work from its second call on."""
+        """The replies, in a form that spares `rank` two fifths of its work after the first call."""
         if isinstance(replies, ranking.Candidates):
             return replies
         candidates = ranking.Candidates(checks.texts("candidates", replies))

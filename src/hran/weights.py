@@ -128,6 +128,9 @@ class Weights(Mapping[str, Floats]):
     def __contains__(self, name: object) -> bool:
         return name in self.layout.shapes
 
+    def __or__(self, changes: Mapping[str, Floats]) -> dict[str, Floats]:
+        return {**self, **changes}
+
     def __repr__(self) -> str:
         return f"<weights of shapes {self.layout.shapes}>"
 

@@ -131,7 +131,9 @@ class Corpus:
         order = order[np.lexsort((longest[order], pools))]
         cuts = _cut(sizes[order], batch_tokens)
         runs = np.column_stack([cuts[:-1], cuts[1:]])
-        return Batches(bounds[order], bounds[order + 1], runs if rng is None else rng.permutation(runs))
+        return Batches(
+            bounds[order], bounds[order + 1], runs if rng is None else rng.permutation(runs)
+        )
 
     def _loads(self) -> Ints:
         """A response's tokens, or more if it brings a great deal of new context."""

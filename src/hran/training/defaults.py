@@ -62,7 +62,9 @@ def with_preset(kind: str, options: dict[str, Any]) -> dict[str, Any]:
 
 def with_sizes(kind: str, sizes: dict[str, Any]) -> dict[str, Any]:
     """The other sizes follow the hidden size. Embeddings are tied wherever they can be."""
-    hidden = checks.whole("hidden_size", sizes.get("hidden_size", HIDDEN_SIZES[kind]), 1, checks.MOST_UNITS)
+    hidden = checks.whole(
+        "hidden_size", sizes.get("hidden_size", HIDDEN_SIZES[kind]), 1, checks.MOST_UNITS
+    )
     if kind == "hran":
         return {"embedding_size": hidden, "attention_size": hidden} | sizes
     tied = sizes.get("embedding_size", hidden) == hidden

@@ -20,16 +20,17 @@ from hran.training.learner import Learner
 from hran.training.options import FitOptions
 from hran.training.ranks import Ranks
 from hran.training.report import Report
+from hran.training.schedule import Schedule
 from hran.training.state import Epoch, State
 from hran.weights import FlatWeights
 
 if TYPE_CHECKING:
     from hran.model import Model
 
-WARM_UP = 0.03  # of a run whose end is known
-WARM_UP_UPDATES = 200  # at most, and never more than an epoch
-AVERAGED_SHARE = 0.1  # the moving average spans about this share of the updates so far
-AVERAGE_EVERY = 4  # updates
+VISITS_A_TOKEN = 12  # the rest of a token's work costs about as much as so many context utterances
+# The options that a checkpoint's run must share with the one that resumes it.
+FIXED = ["batch_tokens", "optimizer", "schedule", "patience", "average", "seed"]
+FIXED += ["weight_decay", "max_grad_norm"]
 
 
 class Trainer:
@@ -45,8 +46,7 @@ class Trainer:
         self.state = State()
         self.best: Floats | None = None
         self.whole = True  # whether the state and the learner's arrays agree, so can be saved
-        self.tokens = int(corpus.lengths.sum())
-        self.warm_up_updates = min(WARM_UP_UPDATES, 1 + self.tokens / options.batch_tokens)
+        self.schedule = Schedule(options, int(corpus.lengths.sum()))
         self._publish(None)
         self.learner = Learner(model, options.optimizer, options.average)
         self.checkpoint = options.checkpoint and Checkpoint(
@@ -55,17 +55,7 @@ class Trainer:
 
     def _describe_run(self) -> dict[str, Any]:
         options = self.options
-        same = (
-            "batch_tokens",
-            "optimizer",
-            "schedule",
-            "weight_decay",
-            "max_grad_norm",
-            "patience",
-            "average",
-            "seed",
-        )
-        return {name: getattr(options, name) for name in same} | {
+        return {name: getattr(options, name) for name in FIXED} | {
             "learning_rate": options.peak_rate,
             "dropout": options.dropout_rates,
             "data": [self.corpus.fingerprint(), self.valid and self.valid.fingerprint()],
@@ -75,7 +65,7 @@ class Trainer:
     def run(self) -> list[Epoch]:
         self._start()
         try:
-            while not self._is_over():
+            while not self.schedule.is_over(self.state):
                 self._train_epoch()
                 self._end_epoch()
         except KeyboardInterrupt:
@@ -116,45 +106,22 @@ class Trainer:
         self.saved_at = self.state.seconds
         self.clock_origin = time.monotonic() - self.state.seconds
 
-    def _share_done(self, tokens_ahead: int = 0) -> float:
-        """Of the whole run, or 0 if its end is not known."""
-        epochs, minutes, state = self.options.epochs, self.options.max_minutes, self.state
-        by_epochs = (len(state.history) + (state.tokens + tokens_ahead) / self.tokens) / (
-            epochs or math.inf
-        )
-        return max(by_epochs, state.seconds / (60 * (minutes or math.inf)))
-
-    def _is_over(self) -> bool:
-        if self.state.batch:  # resumed within an epoch, which must at least be closed
-            return False
-        patience = self.options.patience
-        stalled = patience and self.state.stalls()[-patience:] == [True] * patience
-        return self.state.stopped or bool(stalled) or self._share_done() >= 1
-
-    def _rate(self, tokens: int) -> float:
-        options, warm = self.options, (self.state.updates + 1) / self.warm_up_updates
-        if options.schedule == "halving":
-            warm = min(1, warm) if options.optimizer == "adam" else 1
-            halvings = sum(self.state.stalls()) // max(1, (options.patience or 0) // 3)
-            return options.peak_rate * warm * 0.5**halvings
-        warm = max(warm, self._share_done(tokens) / WARM_UP)
-        return options.peak_rate * min(1, warm) * max(0, 1 - self._share_done())
-
     def _train_epoch(self) -> None:
         options = self.options
         rng = np.random.default_rng([options.seed, len(self.state.history)])
         batches = self.corpus.batches(options.batch_tokens, rng)
-        while self.state.batch < len(batches) and self._share_done() < 1:
+        while self.state.batch < len(batches) and self.schedule.share_done(self.state) < 1:
             self._update(batches[self.state.batch])
-            done = self._share_done()
-            self.report.update(self.state, done or self.state.tokens / self.tokens, done > 0)
+            done = self.schedule.share_done(self.state)
+            of_the_epoch = self.state.tokens / self.schedule.epoch_tokens
+            self.report.update(self.state, done or of_the_epoch, done > 0)
             if self.state.seconds - self.saved_at >= 60 * options.checkpoint_minutes:
                 self._save()
 
     def _update(self, batch: Ints) -> None:
         options, state, learner = self.options, self.state, self.learner
         began, lengths = time.monotonic(), self.corpus.lengths[batch]
-        share = self.ranks.share(batch, lengths * (self.corpus.depths[batch] + 12))
+        share = self.ranks.share(batch, lengths * (self.corpus.depths[batch] + VISITS_A_TOKEN))
         seed = hash((options.seed, state.updates, self.ranks.rank)) % (1 << 64)
         loss = learner.add_gradient(self.corpus, share, options.dropout_rates, seed)
         # Rank 0's clock travels with the gradient, so that all ranks see one time.
@@ -164,8 +131,7 @@ class Trainer:
         loss, passed = learner.tallies[:2].tolist()
 
         tokens, number = int(lengths.sum()), state.updates + 1
-        rate = self._rate(tokens)
-        averaging = min(1, AVERAGE_EVERY / (AVERAGED_SHARE * number))
+        rate = self.schedule.rate(state, tokens)
         self.whole = False
         if not math.isfinite(loss) or not math.isfinite(
             learner.optimizer.update(
@@ -174,7 +140,7 @@ class Trainer:
                 rate=rate,
                 weight_decay=options.weight_decay,
                 clip=options.max_grad_norm,
-                averaging=averaging if averaging == 1 or number % AVERAGE_EVERY == 0 else 0,
+                averaging=self.schedule.averaging(state),
             )
         ):
             raise self._diverged(f"the loss of update {number:,}")
@@ -203,7 +169,8 @@ class Trainer:
         learner, loss = self.learner, np.zeros(1)
         if self.options.average:
             learner.optimizer.load(learner.result)
-        for batch in self.valid.batches(self.model._scored_at_once):
+        at_once = self.ranks.decide(lambda: self.model._scored_at_once * self.ranks.size)
+        for batch in self.valid.batches(at_once):
             share = self.ranks.share(batch, self.valid.lengths[batch])
             if len(share):
                 loss -= self.model._log_probs(learner.workspace, self.valid, share).sum(dtype=float)
@@ -234,7 +201,7 @@ class Trainer:
         self.whole = True
         self.report.epoch(epoch)
         self.model.history = self.state.history
-        if options.callback or not self._is_over():
+        if options.callback or not self.schedule.is_over(self.state):
             self._publish(self.learner.result.copy() if self.best is None else self.best)
         try:
             self.state.stopped = self.ranks.decide(lambda: self._calls_a_halt(epoch))
