@@ -2,11 +2,9 @@
 
 import os
 import shutil
-import signal
 import subprocess
 import sys
 import textwrap
-import time
 from pathlib import Path
 
 import pytest
@@ -72,12 +70,21 @@ def test_three_ranks_follow_one_process(command, tokens):
 def test_a_killed_rank_ends_the_job_and_another_number_of_ranks_resumes():
     arguments = [*TRAIN, "--epochs", "12", "--learning-rate", "0.0003", "--mpi"]
     finish(start(1, *arguments, "-o", "unbroken"))
-    code = "import os, runpy; open(f'pid{os.environ[\"PMI_RANK\"]}', 'w').write(str(os.getpid())); "
-    job = start(2, "-c", code + "runpy.run_module('hran')", *arguments[2:], "-o", "m")
-    while not Path("m.checkpoint").exists() and job.poll() is None:
-        time.sleep(0.001)
-    os.kill(int(Path("pid1").read_text()), signal.SIGKILL)
-    finish(job, succeeds=False)
+    script = """
+        import itertools, os, runpy, signal
+        from hran.training.learner import Learner
+        from mpi4py import MPI
+        calls, add_gradient = itertools.count(), Learner.add_gradient
+
+        def dying(*arguments):
+            if MPI.COMM_WORLD.rank == 1 and next(calls) == 50:
+                os.kill(os.getpid(), signal.SIGKILL)
+            return add_gradient(*arguments)
+
+        Learner.add_gradient = dying
+        runpy.run_module("hran")
+    """
+    finish(start(2, "-c", textwrap.dedent(script), *arguments[2:], "-o", "m"), succeeds=False)
     assert "resuming" in finish(start(3, *arguments, "-o", "m", "--resume"))
     assert_alike("m", "unbroken")
 
