@@ -15,7 +15,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import hran
-from helpers import assert_same_weights, random_model, run_python
+from helpers import assert_same_weights, random_model, run_python, shop_dialogues
 from hran import storage
 
 FORMAT_1 = Path(__file__).parent / "format_1"
@@ -56,6 +56,14 @@ def test_files_of_format_1_still_open():
     for name, (arguments, log_prob) in recorded.items():
         model = hran.load(FORMAT_1 / name, precision="float32")
         assert model.score(*arguments).log_prob == pytest.approx(log_prob, abs=1e-4)
+
+
+def test_a_checkpoint_of_format_1_still_resumes(tmp_path):
+    (tmp_path / "c").write_bytes((FORMAT_1 / "checkpoint.safetensors").read_bytes())
+    model = hran.load(FORMAT_1 / "language_model.safetensors")
+    sentences = [turn for dialogue in shop_dialogues()[:3] for turn in dialogue]
+    model.fit(sentences, checkpoint=tmp_path / "c", resume=True, progress=False)
+    assert_same_weights(model, hran.load(FORMAT_1 / "checkpoint.safetensors"))
 
 
 def test_strided_transposed_and_float64_weights_save_correctly(tmp_path):
