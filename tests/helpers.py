@@ -10,6 +10,7 @@ import numpy as np
 from numpy.testing import assert_allclose
 
 import hran
+from hran.training.learner import Learner
 from reference import in_float64
 
 COLOURS = ["red", "green", "blue", "black", "white", "pink"]
@@ -69,6 +70,17 @@ def assert_same_weights(one, other):
     assert list(one.weights) == list(other.weights)
     for name, array in one.weights.items():
         np.testing.assert_array_equal(array, other.weights[name], name)
+
+
+def at_update(monkeypatch, number, event):
+    """Call `event` within one update. Anything that it returns stands for the update's loss."""
+    calls, add_gradient = itertools.count(1), Learner.add_gradient
+
+    def watched(*arguments):
+        loss = add_gradient(*arguments)
+        return (event() or loss) if next(calls) == number else loss
+
+    monkeypatch.setattr(Learner, "add_gradient", watched)
 
 
 def shop_dialogues():

@@ -1,3 +1,5 @@
+import pickle
+
 import pytest
 
 import hran
@@ -40,6 +42,13 @@ def test_an_app_records_what_was_really_sent(shop):
     chat.reset()
     with pytest.raises(ValueError, match="context is empty"):
         chat.suggest()
+
+
+def test_it_pickles_and_goes_on(shop):
+    chat = shop.conversation(beam_size=2)
+    chat.say("i want a pink rug")
+    twin = pickle.loads(pickle.dumps(chat))
+    assert (twin.say("no thanks"), twin.turns) == (chat.say("no thanks"), chat.turns)
 
 
 def test_a_failed_turn_is_not_recorded():

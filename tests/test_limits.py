@@ -23,15 +23,27 @@ CAPPED = """
 linux = pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
 
 
-def test_an_utterance_at_the_limit_is_read_whole_and_a_longer_one_refused():
+def test_an_utterance_at_the_limit_is_read_whole():
     model, longest = random_model(), "w3 " * 2047
     assert model.score(longest + "w4", "w5").log_prob != model.score(longest + "w6", "w5").log_prob
     assert model.attention(longest + "w4", "w5").words[0].shape == (2, 2049)
+    with pytest.raises(ValueError, match="2,049 tokens, but the limit is 2,048"):
+        model.score("w3", longest + "w4 w4")
     for call in (model.generate, lambda text: model.score("w3", text), model.conversation().add):
-        with pytest.raises(ValueError, match="2,049 tokens, but the limit is 2,048"):
-            call(longest + "w4 w4")
         with pytest.raises(ValueError, match="characters, but the limit"):
             call("x" * 50_000_000)
+
+
+def test_a_longer_turn_of_a_context_loses_its_middle():
+    model, start, end = random_model(), "w3 " * 1024, "w4 " * 1024
+    for call in (
+        lambda turn: model.generate([turn, "w6"], max_length=5),
+        lambda turn: model.conversation(max_length=5).say(turn),
+        lambda turn: model.score(turn, "w6").log_prob,
+        lambda turn: model.rank(turn, ["w6"]),
+        lambda turn: model.perplexity([[turn, "w6"]]),
+    ):
+        assert call(start + "w5 " * 3000 + end) == call(start + end)
 
 
 @pytest.fixture(scope="module", params=["word", "subword"])
@@ -92,6 +104,37 @@ def test_memory_is_flat_over_many_replies():
     print(-after(1000) + after(15_000))
     """
     assert int(run_python(CAPPED + code)) <= 1
+
+
+@linux
+def test_idle_work_memory_is_bounded():
+    code = """
+    before = megabytes("VmRSS")
+    streams = [model.stream(["w3 " * 200] * 10, min_length=2, max_length=2) for _ in range(100)]
+    list(map(next, streams)), list(map(list, streams))
+    print(megabytes("VmRSS") - before)
+    """
+    assert int(run_python(CAPPED.replace("700", "7000") + code)) < 110
+
+
+@linux
+@pytest.mark.parametrize(
+    "call",
+    [
+        "HRAN(hran.Config(), words, threads=64).generate_batch([['w3 ' * 99] * 10] * 150, **short)",
+        "HRAN(hran.Config(8, 8, 8), words, threads=64).generate_batch(['w3'] * 1100, **short)",
+        "LanguageModel(hran.LanguageModelConfig(8, 8), words, threads=64).sample(7000, **short)",
+    ],
+)
+def test_a_batch_on_many_threads_has_bounded_memory(call):
+    code = f"""
+    words = hran.WordTokenizer(["<unk>", "<s>", "</s>", *(f"w{{n}}" for n in range(3, 40_000))])
+    short = {{"min_length": 2, "max_length": 2}}
+    hran.threads.traffic.enter = lambda sweep, threads: min(threads, 2)
+    hran.{call}
+    print(megabytes("VmHWM"))
+    """
+    assert int(run_python(CAPPED.replace("700", "7000") + code)) < 600
 
 
 def test_offsets_are_64_bit():

@@ -44,7 +44,7 @@ def test_the_gil_is_released():
     search = model._searcher({"min_length": 64})
     with model._engine.workspace() as workspace:
         decoder = hran.contexts.decoder_for(workspace.job(), [[[3, 4, 2]] * 5])
-        search = search.begin(decoder, [0], [search.start])
+        search = search.begin(decoder, [hran.decoding.search.Request(0, search.start)])
         go.set()
         search.advance(64)
         print(ran)
@@ -129,6 +129,12 @@ def test_the_default_respects_the_environment_and_the_quota(
     monkeypatch.setattr(os, "sched_getaffinity", lambda _: range(16), raising=False)
     monkeypatch.setenv("OMP_NUM_THREADS", asked)
     assert random_model().threads == (wanted if OPENMP else 1)
+
+
+@pytest.mark.parametrize("setting", [{"OMP_PROC_BIND": "spread"}, {"OMP_PLACES": "threads"}])
+def test_binding_threads_to_cores_costs_none(setting):
+    code = "import hran; print(hran.threads.default_threads())"
+    assert run_python(code, env=os.environ | setting) == run_python(code)
 
 
 def test_threads_give_way_to_other_calls_and_other_processes(monkeypatch):

@@ -1,11 +1,11 @@
 from libc.stdint cimport int32_t, uint8_t
 
+from .bans cimport Bans, Scan
 from .output cimport Distribution
 from .rows cimport Index
 
 cdef enum:
     UNK, BOS, EOS
-    MOST_AUTOMATA = 2
 
 
 cdef struct Start:
@@ -16,41 +16,39 @@ cdef struct Start:
     Index stem_length
 
 
+cdef struct Token:
+    int32_t id
+    float log_prob  # the model's own
+
+
 cdef struct Hypothesis:
     const Start* start
-    Index* ids
+    Token* tokens
     Index length
-    double log_prob  # the model's own
-    double score     # what the search ranks by: with the penalties
-    Index node       # the decoder's node that chose the last token
-    int32_t states[MOST_AUTOMATA]
-
-
-cdef struct Automaton:
-    const int32_t* moves  # [states, 256] the state after a byte, or -1 if it may not come
-    const int32_t* needs  # [states] how many more tokens must follow one that ends here
+    double score  # what the search ranks by: with the penalties
+    Index node    # the decoder's node that chose the last token
+    Index echo    # how many of the last tokens repeat earlier ones
+    Index stale   # and how many do so for the second time or more
+    int32_t state  # of the automaton
+    Scan scan
 
 
 cdef class Rules:
-    cdef list held
     cdef Index min_length, max_length, ngram_size
     cdef float repetition_penalty
-    cdef const uint8_t* spellings
-    cdef const Index* spelling_offsets
     cdef bint guarded
-    cdef const uint8_t* hooks
-    cdef const uint8_t* eyes
-    cdef Automaton automata[MOST_AUTOMATA]
-    cdef Index automaton_count
+    cdef const uint8_t[::1] spellings
+    cdef const Index[::1] spelling_offsets
+    cdef const int32_t[:, ::1] moves  # [states, 256] the state after a byte, or -1 to refuse it
+    cdef const int32_t[::1] needs     # [states] how many tokens must follow one that ends here
+    cdef Bans bans
 
-    cdef const void* hold(self, array, dtype) except NULL
     cdef void steer(self, const Hypothesis* reply, Distribution p, float* unsteered) noexcept nogil
-    cdef inline bint joins(self, Index token, Index following) noexcept nogil
-    cdef bint repeats(self, const Hypothesis* reply, Index position) noexcept nogil
     cdef bint allows(self, const Hypothesis* reply, Index token) noexcept nogil
     cdef bint covers_stem(self, const Start* start, Index token) noexcept nogil
-    cdef int32_t state_after(self, Index automaton, int32_t state, Index token) noexcept nogil
-    cdef void extend(self, Hypothesis* longer, const Hypothesis* reply, Index token) noexcept nogil
+    cdef bint read(self, int32_t* state, Scan* scan, Index token) noexcept nogil
+    cdef void extend(self, Hypothesis* longer, const Hypothesis* reply, Token token) noexcept nogil
+    cdef bint loops(self, const Hypothesis* reply) noexcept nogil
 
 
 cdef inline Index chosen(const Hypothesis* reply) noexcept nogil:

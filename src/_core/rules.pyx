@@ -1,104 +1,58 @@
 """What may come next in a reply: lengths, repetition, a forced start, and rules on its bytes."""
 
-import numpy as np
-
 from libc.math cimport INFINITY
-from libc.string cimport memcmp, memcpy
+from libc.string cimport memcpy
 
 cdef enum:
-    RUNAWAY = 24  # so many tokens that hold three periods or more are a loop, even inside a word
+    PHRASE = 3  # tokens
+    LOOP = 48   # tokens in a row that each end a phrase which the reply has had twice before
 
 
 cdef class Rules:
     """The lengths count the tokens after any forced ones.
 
-    Token y is spelt spellings[spelling_offsets[y]:spelling_offsets[y + 1]], and each of `automata`,
-    a pair (moves, needs), must accept the reply's bytes. Where `hooks[x] & eyes[y]`, token y after
-    x belongs to the same word. If `guarded`, n-grams are of words, only a word's start can be
-    banned, and unlikely endings may not cut the likeliest reply off.
+    Token y is spelt spellings[spelling_offsets[y]:spelling_offsets[y + 1]]. The `automaton`, a pair
+    (moves, needs), must accept the reply's bytes, and so must `bans` unless it is None.
+    If `guarded`, a loop ends a reply, and unlikely endings may not cut the likeliest reply off.
     """
 
     def __init__(self, *, Index min_length, Index max_length, Index ngram_size,
-                 float repetition_penalty, spellings, spelling_offsets, hooks, eyes, bint guarded,
-                 automata):
-        self.held = []
-        self.min_length, self.max_length = min_length, max_length
+                 float repetition_penalty, bint guarded, spellings, spelling_offsets, automaton,
+                 Bans bans):
+        self.min_length, self.max_length, self.guarded = min_length, max_length, guarded
         self.ngram_size, self.repetition_penalty = ngram_size, repetition_penalty
-        self.spellings = <const uint8_t*>self.hold(spellings, np.uint8)
-        self.spelling_offsets = <const Index*>self.hold(spelling_offsets, np.intp)
-        self.guarded = guarded
-        self.hooks = <const uint8_t*>self.hold(hooks, np.uint8)
-        self.eyes = <const uint8_t*>self.hold(eyes, np.uint8)
-        if len(automata) > MOST_AUTOMATA:
-            raise ValueError(f"a search takes at most {MOST_AUTOMATA} automata")
-        for moves, needs in automata:
-            self.automata[self.automaton_count].moves = <const int32_t*>self.hold(moves, np.int32)
-            self.automata[self.automaton_count].needs = <const int32_t*>self.hold(needs, np.int32)
-            self.automaton_count += 1
-
-    cdef const void* hold(self, array, dtype) except NULL:
-        cdef const uint8_t[::1] memory = np.ascontiguousarray(array, dtype).ravel().view(np.uint8)
-        self.held.append(memory)
-        return &memory[0]
+        self.spellings, self.spelling_offsets, self.bans = spellings, spelling_offsets, bans
+        self.moves, self.needs = automaton
 
     cdef void steer(self, const Hypothesis* reply, Distribution p, float* unsteered) noexcept nogil:
         """Lower the logits of the special and the repeated tokens.
 
         `unsteered` gets the logit, as it was, of each token of the reply.
         """
-        cdef Index n, token
-        for n in range(reply.length):
-            unsteered[n] = p.logits[reply.ids[n]]
+        cdef Index n, before = self.ngram_size - 1
         if self.repetition_penalty != 1:
             for n in range(reply.length):
-                p.logits[reply.ids[n]] = (
+                unsteered[n] = p.logits[reply.tokens[n].id]
+            for n in range(reply.length):
+                p.logits[reply.tokens[n].id] = (
                     p.log_total + self.repetition_penalty * (unsteered[n] - p.log_total)
                 )
-        cdef float banned = -INFINITY  # the best logit of a word that may not start
         cdef bint opens = reply.start.stem_length and chosen(reply) == 0
         for n in range(reply.length if self.ngram_size and not opens else 0):
-            if self.repeats(reply, n):
-                token = reply.ids[n]
-                if self.guarded and not self.joins(reply.ids[reply.length - 1], token):
-                    banned = max(banned, p.logits[token])
-                p.logits[token] = -INFINITY
-        if banned > -INFINITY:  # or the reply would dodge the ban by misspelling its last word
-            for token in range(EOS + 1, p.size):
-                if p.logits[token] < banned and self.joins(reply.ids[reply.length - 1], token):
-                    p.logits[token] = -INFINITY
+            if shared_ending(reply, n, before) == before:
+                p.logits[reply.tokens[n].id] = -INFINITY
         p.logits[UNK] = p.logits[BOS] = -INFINITY
         if chosen(reply) < self.min_length:
             p.logits[EOS] = -INFINITY
-
-    cdef inline bint joins(self, Index token, Index following) noexcept nogil:
-        return self.hooks[token] & self.eyes[following]
-
-    cdef bint repeats(self, const Hypothesis* reply, Index position) noexcept nogil:
-        """Whether to ban the token at this position from coming again, for what precedes it."""
-        cdef Index words, before = self.ngram_size - 1, period = reply.length - position
-        cdef const Index* last = reply.ids + reply.length - 1
-        if self.guarded and self.joins(last[0], reply.ids[position]):
-            before = max(RUNAWAY - period, 2 * period)
-        elif self.guarded:
-            before = words = 0
-            while words < self.ngram_size - 1 and before <= position:
-                before += 1
-                words += before == reply.length or not self.joins(last[-before], last[1 - before])
-        return position >= before and not memcmp(
-            reply.ids + position - before, reply.ids + reply.length - before, before * sizeof(Index)
-        )
 
     cdef bint allows(self, const Hypothesis* reply, Index token) noexcept nogil:
         """The rules that cost too much to apply to every token, for one that stands a chance."""
         if chosen(reply) == 0 and not self.covers_stem(reply.start, token):
             return False
-        cdef Index n, left = 0 if token == EOS else self.max_length - chosen(reply) - 1
-        cdef int32_t state
-        for n in range(self.automaton_count):
-            state = self.state_after(n, reply.states[n], token)
-            if state < 0 or self.automata[n].needs[state] > left:
-                return False
-        return True
+        cdef Index left = 0 if token == EOS else self.max_length - chosen(reply) - 1
+        cdef int32_t state = reply.state
+        cdef Scan scan = reply.scan
+        return self.read(&state, &scan, token) and self.needs[state] <= left
 
     cdef bint covers_stem(self, const Start* start, Index token) noexcept nogil:
         cdef Index n, at = self.spelling_offsets[token]
@@ -109,18 +63,42 @@ cdef class Rules:
                 return False
         return True
 
-    cdef int32_t state_after(self, Index automaton, int32_t state, Index token) noexcept nogil:
-        cdef Index at
-        for at in range(self.spelling_offsets[token], self.spelling_offsets[token + 1]):
-            state = self.automata[automaton].moves[256 * <Index>state + self.spellings[at]]
-            if state < 0:
-                break
-        return state
+    cdef bint read(self, int32_t* state, Scan* scan, Index token) noexcept nogil:
+        """Run the automaton and the bans over a token's bytes, and say whether both accept them."""
+        cdef Index at, first = self.spelling_offsets[token], stop = self.spelling_offsets[token + 1]
+        for at in range(first, stop):
+            state[0] = self.moves[state[0], self.spellings[at]]
+            if state[0] < 0:
+                state[0] = 0
+                return False
+        return self.bans is None or self.bans.read(scan, &self.spellings[first], stop - first)
 
-    cdef void extend(self, Hypothesis* longer, const Hypothesis* reply, Index token) noexcept nogil:
-        """Make `longer` the reply and one more token."""
-        memcpy(longer.ids, reply.ids, reply.length * sizeof(Index))
-        longer.ids[reply.length], longer.length = token, reply.length + 1
-        cdef Index n
-        for n in range(self.automaton_count):  # a forced token is not refused
-            longer.states[n] = max(0, self.state_after(n, reply.states[n], token))
+    cdef void extend(self, Hypothesis* longer, const Hypothesis* reply, Token token) noexcept nogil:
+        """Make `longer` the reply and one more token, which is not refused if it is forced."""
+        memcpy(longer.tokens, reply.tokens, reply.length * sizeof(Token))
+        longer.tokens[reply.length], longer.length = token, reply.length + 1
+        longer.state, longer.scan = reply.state, reply.scan
+        self.read(&longer.state, &longer.scan, token.id)
+
+        cdef Index n, shared, longest = 0, phrases = 0
+        for n in range(longer.length if self.guarded and chosen(longer) > 0 else 0):
+            shared = shared_ending(longer, n, PHRASE)
+            longest, phrases = max(longest, shared), phrases + (shared == PHRASE)
+        longer.echo = reply.echo + 1 if phrases else min(longest, reply.echo + 1)
+        longer.stale = reply.stale + 1 if phrases > 1 else 0
+
+    cdef bint loops(self, const Hypothesis* reply) noexcept nogil:
+        """Whether it has long said nothing new, and may end here."""
+        return (
+            reply.stale >= LOOP and chosen(reply) >= self.min_length and not self.needs[reply.state]
+        )
+
+
+cdef inline Index shared_ending(const Hypothesis* reply, Index place, Index most) noexcept nogil:
+    """How many of the reply's last tokens, up to `most`, also stand just before this place."""
+    cdef Index n = 0
+    while n < min(most, place) and (
+        reply.tokens[place - 1 - n].id == reply.tokens[reply.length - 1 - n].id
+    ):
+        n += 1
+    return n

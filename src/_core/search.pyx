@@ -13,10 +13,16 @@ from .decoder cimport Decoder
 from .job cimport Job, mix
 from .output cimport Distribution, Output
 from .rows cimport Index, Rows, Span, end, row, rows
-from .rules cimport BOS, EOS, Hypothesis, Rules, Start, chosen
+from .rules cimport BOS, EOS, Hypothesis, Rules, Start, Token, chosen
 from .schedule cimport Tick, balance, make_tick, nodes_of
 from .selection cimport Candidate, Sampling, best_tokens, sample
 from .team cimport TICK_ROWS, Sweep, Team, divide, own_lanes, own_rows, part, wait
+
+cdef enum:
+    FIRST_ROOM = 64  # tokens of a hypothesis; the room doubles whenever it is full
+    CLOSED, TOO_LONG, LOOPING
+
+ENDINGS = {CLOSED: "closed", TOO_LONG: "too long", LOOPING: "looping"}
 
 
 cdef struct Beam:
@@ -24,7 +30,7 @@ cdef struct Beam:
     Start start
     Hypothesis* live
     Hypothesis* next_live
-    Hypothesis* ended  # their `node` is 1 if they were closed by </s>, else 0
+    Hypothesis* ended  # their `node` is one of ENDINGS
     Index live_count
     Index ended_count
     double best_ended  # score
@@ -58,6 +64,7 @@ cdef class Search(Sweep):
     cdef bint samples
     cdef Sampling sampling
     cdef Index beam_size, lane_count, lane_slots, steps
+    cdef Index taken, room  # steps so far, and the tokens that a hypothesis has room for
     cdef Index longest  # the most tokens of any reply
     cdef Index members  # threads that share the decoder's step on a row
     cdef readonly double work  # multiply-adds of a step
@@ -118,32 +125,46 @@ cdef class Search(Sweep):
         beam.live = <Hypothesis*>arena.take(count * sizeof(Hypothesis))
         beam.next_live, beam.ended = beam.live + self.beam_size, beam.live + 2 * self.beam_size
         memset(beam.live, 0, count * sizeof(Hypothesis))
-        cdef Index room = beam.start.length + self.rules.max_length
-        cdef Index* ids = arena.indices(count * room)
         for n in range(count):
-            beam.live[n].start, beam.live[n].ids = &beam.start, ids + n * room
+            beam.live[n].start = &beam.start
         beam.live.node = self.decoder.root(context)
         beam.live_count, beam.ended_count, beam.best_ended, beam.seed = 1, 0, -INFINITY, seed
         return 0
 
+    cdef int make_room(self, Beam* beam) except -1:
+        cdef Index n, count = 5 * self.beam_size
+        cdef Hypothesis* replies = beam.ended - 2 * self.beam_size
+        cdef Token* tokens = <Token*>self.decoder.job.arena.take(count * self.room * sizeof(Token))
+        for n in range(count):
+            if replies[n].length:
+                memcpy(tokens + n * self.room, replies[n].tokens, replies[n].length * sizeof(Token))
+            replies[n].tokens = tokens + n * self.room
+        return 0
+
     def advance(self, Index steps):
         """Take up to so many steps. Returns whether any context has more to take."""
-        self.steps = steps
+        cdef Index c
+        if self.taken == self.room:
+            self.room = min(max(FIRST_ROOM, 2 * self.room), self.longest)
+            for c in range(self.decoder.contexts):
+                if self.beams[c].live_count:
+                    self.make_room(self.beams + c)
+        self.steps = min(steps, self.room - self.taken)
+        self.taken += self.steps
         self.run(False)
         return any([self.lanes[n].rows for n in range(self.lane_count)])
 
     def ended(self, Index context):
-        """(ids, log-probability, whether </s> closed it) of each finished hypothesis."""
+        """The `facts` of each finished hypothesis, and how it ended. A closed one has its </s>."""
         cdef Beam beam = self.beams[context]
         return [
-            (ids_of(beam.ended + n), beam.ended[n].log_prob, beam.ended[n].node == 1)
-            for n in range(beam.ended_count)
+            (*facts(beam.ended + n), ENDINGS[beam.ended[n].node]) for n in range(beam.ended_count)
         ]
 
     def live(self, Index context):
-        """The ids of each hypothesis that is still growing."""
+        """The `facts` of each hypothesis that is still growing."""
         cdef Beam beam = self.beams[context]
-        return [ids_of(beam.live + n) for n in range(beam.live_count)]
+        return [facts(beam.live + n) for n in range(beam.live_count)]
 
     cdef void forward(self, Team* team) noexcept nogil:
         cdef Team smaller = divide(team, self.lane_count)
@@ -199,7 +220,9 @@ cdef class Search(Sweep):
         for c in range(lane.contexts.first, end(lane.contexts)):
             for n in range(self.beams[c].live_count):
                 reply, node = self.beams[c].live + n, lane.first_node + lane.rows
-                self.decoder.token[node] = reply.ids[reply.length - 1] if reply.length else BOS
+                self.decoder.token[node] = BOS
+                if reply.length:
+                    self.decoder.token[node] = reply.tokens[reply.length - 1].id
                 self.decoder.parent[node], self.decoder.context[node] = reply.node, c
                 self.rows[base + lane.rows].reply = reply
                 self.rows[base + lane.rows].candidates = (
@@ -230,13 +253,13 @@ cdef class Search(Sweep):
         for n in range(out.count):
             found[n].log_prob = found[n].logit - p.log_total
             for j in range(reply.length if self.rules.repetition_penalty != 1 else 0):
-                if reply.ids[j] == found[n].token:
+                if reply.tokens[j].id == found[n].token:
                     found[n].log_prob = memory[j] - p.log_total
 
     cdef void choose(self, Beam* beam, Row* offers, Index first_node) noexcept nogil:
         """Merge a context's rows of candidates into its next live and its ended hypotheses."""
         cdef Index n, best, rank = 0, kept = 0
-        cdef Candidate candidate
+        cdef Token token
         cdef Hypothesis* longer
         while kept < self.beam_size:
             best = -1
@@ -245,27 +268,37 @@ cdef class Search(Sweep):
                     best = n
             if best < 0:
                 break
-            candidate = offers[best].candidates[0]
-            if candidate.token != EOS:
+            token = Token(offers[best].candidates.token, offers[best].candidates.log_prob)
+            if token.id != EOS:
                 longer = beam.next_live + kept
-                self.rules.extend(longer, beam.live + best, candidate.token)
-                longer.log_prob = beam.live[best].log_prob + candidate.log_prob
+                self.rules.extend(longer, beam.live + best, token)
                 longer.score, longer.node = score_of(offers + best), first_node + best
                 kept += 1
             elif rank < self.beam_size and not (kept and self.would_cut_off(beam)):
-                finish(beam, beam.live + best, candidate.log_prob, True)
+                append(finish(beam, beam.live + best, CLOSED), token)
                 beam.best_ended = max(beam.best_ended, score_of(offers + best))
             offers[best].candidates += 1
             offers[best].count -= 1
             rank += 1
         if rank:  # otherwise the rules allow nothing, and the live ones end as they stand
             beam.live, beam.next_live, beam.live_count = beam.next_live, beam.live, kept
+            self.end_loops(beam)
         if beam.ended_count >= self.beam_size:
             beam.live_count = 0
-        elif rank == 0 or chosen(beam.live) == self.rules.max_length:
+        elif rank == 0 or (beam.live_count and chosen(beam.live) == self.rules.max_length):
             for n in range(beam.live_count):
-                finish(beam, beam.live + n, 0, False)
+                finish(beam, beam.live + n, TOO_LONG)
             beam.live_count = 0
+
+    cdef void end_loops(self, Beam* beam) noexcept nogil:
+        cdef Index n, kept = 0
+        for n in range(beam.live_count):
+            if self.rules.loops(beam.live + n):
+                finish(beam, beam.live + n, LOOPING)
+            else:
+                beam.live[kept], beam.live[n] = beam.live[n], beam.live[kept]
+                kept += 1
+        beam.live_count = kept
 
     cdef bint would_cut_off(self, Beam* beam) noexcept nogil:
         """Whether one more </s> would end the search while its likeliest reply is unfinished."""
@@ -280,12 +313,20 @@ cdef inline double score_of(const Row* of) noexcept nogil:
     return of.reply.score + (of.candidates.logit - of.log_total)
 
 
-cdef void finish(Beam* beam, const Hypothesis* reply, float log_prob, bint closed) noexcept nogil:
+cdef Hypothesis* finish(Beam* beam, const Hypothesis* reply, Index ending) noexcept nogil:
     cdef Hypothesis* ended = beam.ended + beam.ended_count
-    memcpy(ended.ids, reply.ids, reply.length * sizeof(Index))
-    ended.length, ended.log_prob, ended.node = reply.length, reply.log_prob + log_prob, closed
+    memcpy(ended.tokens, reply.tokens, reply.length * sizeof(Token))
+    ended.length, ended.echo, ended.node = reply.length, reply.echo, ending
     beam.ended_count += 1
+    return ended
 
 
-cdef tuple ids_of(const Hypothesis* reply):
-    return tuple([reply.ids[n] for n in range(reply.length)])
+cdef inline void append(Hypothesis* reply, Token token) noexcept nogil:
+    reply.tokens[reply.length] = token
+    reply.length += 1
+
+
+cdef tuple facts(const Hypothesis* reply):
+    """Its ids, their log-probabilities, and how many come before it began to repeat itself."""
+    ids = tuple([reply.tokens[n].id for n in range(reply.length)])
+    return ids, [reply.tokens[n].log_prob for n in range(reply.length)], reply.length - reply.echo

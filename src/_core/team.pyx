@@ -1,5 +1,7 @@
 """Threads: one parallel region for a sweep, divided into teams that meet at barriers."""
 
+from array import array
+
 from cython.parallel cimport parallel, threadid
 from libc.stdint cimport uint64_t
 from libc.string cimport memset
@@ -15,6 +17,9 @@ cdef extern from "vector/cpu.h" nogil:
     const bint HAS_OPENMP
     const uint64_t FLUSH_DENORMALS
     int omp_get_num_threads()
+    int omp_get_num_places()
+    int omp_get_place_num_procs(int)
+    void omp_get_place_proc_ids(int, int*)
     int dismiss_pool()
     Index atomic_read(Index*)
     void atomic_write(Index*, Index)
@@ -36,6 +41,17 @@ traffic = None  # set by hran.threads: it grants each parallel region its thread
 def dismiss_idle_threads():
     """End the calling thread's pool. The next parallel region starts another."""
     dismiss_pool()
+
+
+def bound_cores():
+    """The cores that OpenMP binds its threads to, if OMP_PROC_BIND or OMP_PLACES asks it to."""
+    cdef int[::1] cores
+    found = set()
+    for place in range(omp_get_num_places()):
+        cores = array("i", [0] * omp_get_place_num_procs(place))
+        omp_get_place_proc_ids(place, &cores[0])
+        found.update(cores)
+    return frozenset(found)
 
 
 cdef inline double seconds(clockid_t clock) noexcept nogil:

@@ -2,49 +2,65 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from itertools import accumulate, chain
+from typing import NamedTuple
 
-from hran import checks
 from hran._core.encoder import Encoder
 from hran._core.hran_decoder import HranDecoder
 from hran._core.job import Job
 from hran.config import Config
+from hran.data.messages import Context, turns_of
 from hran.text.tokenizer import Tokenizer, encode_utterance
 
-Context = str | Sequence[str]
 ContextIds = list[list[int]]  # of each utterance, with its </s>
 
 SEARCHED_AT_ONCE = 160  # hypotheses for each thread
-ENCODED_AT_ONCE = 4096  # tokens of context for each thread
+BYTES_A_THREAD, MOST_BYTES = 64 << 20, 256 << 20  # of the contexts that are searched together
+REPLIES_RECALLED = 3  # of the replying side's last turns, which it should not just repeat
+
+
+class Prompt(NamedTuple):
+    ids: ContextIds
+    said: list[str]  # lately, by the side that replies
+
+
+def lately_said(turns: list[str]) -> list[str]:
+    return turns[-2 : -2 - 2 * REPLIES_RECALLED : -2]
 
 
 def newest_turns(context: Context, config: Config) -> list[str]:
-    turns = [context] if isinstance(context, str) else checks.texts("a context", context)
-    turns = turns[-config.max_context :]
+    turns = turns_of(context)[-config.max_context :]
     if not any(turn and not turn.isspace() for turn in turns):
         raise ValueError("the context is empty: a reply needs an utterance to answer")
     return turns
 
 
 def context_ids(context: Context, config: Config, tokenizer: Tokenizer) -> ContextIds:
-    utterances = [encode_utterance(tokenizer, turn) for turn in newest_turns(context, config)]
+    utterances = [encode_utterance(tokenizer, t, True) for t in newest_turns(context, config)]
     return [list(chain(*utterances))] if config.flat_context else utterances
 
 
+def prompt_for(context: Context, config: Config, tokenizer: Tokenizer) -> Prompt:
+    turns = turns_of(context)
+    return Prompt(context_ids(turns, config, tokenizer), lately_said(turns))
+
+
 def groups(
-    contexts: Iterable[ContextIds], config: Config, beams: int, threads: int
-) -> Iterator[list[ContextIds]]:
+    prompts: Iterable[Prompt], config: Config, vocabulary: int, beams: int, threads: int
+) -> Iterator[list[Prompt]]:
     """Contexts to search together, in a bounded amount of memory."""
-    group: list[ContextIds] = []
-    tokens, threads = 0, min(threads, 32)
-    most_tokens = threads * min(ENCODED_AT_ONCE, ENCODED_AT_ONCE * 512 // config.hidden_size)
-    for context in contexts:
-        group.append(context)
-        tokens += sum(map(len, context))
-        if len(group) * beams >= SEARCHED_AT_ONCE * threads or tokens >= most_tokens:
+    group: list[Prompt] = []
+    size, floats = max(config.hidden_size, config.attention_size, config.embedding_size), 0
+    for prompt in prompts:
+        group.append(prompt)
+        tokens = sum(map(len, prompt.ids))
+        floats += 10 * size * tokens + beams * (vocabulary + tokens + 20 * size)
+        floats += beams * 2 * size * config.max_context
+        full = 4 * floats >= min(BYTES_A_THREAD * threads, MOST_BYTES)
+        if full or len(group) * beams >= SEARCHED_AT_ONCE * threads:
             yield group
-            group, tokens = [], 0
+            group, floats = [], 0
     if group:
         yield group
 

@@ -9,9 +9,9 @@ from hran import checks
 from hran._core.hran_decoder import HranDecoder
 from hran._core.job import Job
 from hran._core.memory import Memory
-from hran.contexts import ContextIds, encode
+from hran.contexts import ContextIds, encode, lately_said
 from hran.decoding.options import SearchOptions
-from hran.decoding.search import Reply
+from hran.decoding.search import Reply, Request
 from hran.ranking import DEFAULT, Ranked
 from hran.text.tokenizer import encode_utterance
 
@@ -45,7 +45,7 @@ class Conversation:
         """Record a turn from either side."""
         if not checks.text("a turn", text).strip():
             raise ValueError("the turn is empty")
-        self._ids.append(encode_utterance(self.model.tokenizer, text))
+        self._ids.append(encode_utterance(self.model.tokenizer, text, shorten=True))
         self._turns.append(text)
         if len(self._ids) > self.model.config.max_context:
             del self._ids[0], self._encoded[:1]
@@ -57,8 +57,9 @@ class Conversation:
         searcher = self.model._searcher(self.options | options)
         if self._engine is not self.model._engine:  # the model has been trained since
             self._engine, self._encoded = self.model._engine, []
+        request = Request(self._ids, searcher.start, lately_said(self._turns))
         with self._engine.workspace() as workspace:
-            return searcher.finish(self._decoder(workspace.job()), [self._ids])[0]
+            return searcher.finish(self._decoder(workspace.job()), [request])[0]
 
     def say(self, text: str, **options: Any) -> Reply:
         """Record a turn, reply to it, and record the reply. If that fails, neither is recorded."""
@@ -78,6 +79,15 @@ class Conversation:
 
     def rank(self, candidates: Iterable[str], *, by: str = DEFAULT) -> list[Ranked]:
         return self.model.rank(self._turns, candidates, by=by)
+
+    def __getstate__(self) -> tuple[HRAN, dict[str, Any], list[str]]:
+        return self.model, self.options, self._turns
+
+    def __setstate__(self, state: tuple[HRAN, dict[str, Any], list[str]]) -> None:
+        self.model, self.options, turns = state
+        self.reset()
+        for turn in turns:
+            self.add(turn)
 
     def _decoder(self, job: Job) -> HranDecoder:
         if new := self._ids[len(self._encoded) :]:

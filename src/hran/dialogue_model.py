@@ -16,11 +16,12 @@ from hran._core.job import Job
 from hran._core.team import Sweep
 from hran.arrays import Floats, Ints, ranges
 from hran.config import Config
-from hran.contexts import Context, context_ids, decoder_for, groups, newest_turns
+from hran.contexts import context_ids, decoder_for, groups, newest_turns, prompt_for
 from hran.conversation import Conversation
 from hran.data.corpus import Corpus
 from hran.data.dialogue import mark_responses
-from hran.decoding.search import Reply
+from hran.data.messages import Context
+from hran.decoding.search import Reply, Request
 from hran.model import Model, Score
 from hran.text.tokenizer import Tokenizer, encode_utterance
 
@@ -45,7 +46,7 @@ class Attention:
 class HRAN(Model[Config, Sequence[str]]):
     """The Hierarchical Recurrent Attention Network.
 
-    A context is a list of utterances, oldest first; a bare string is one utterance.
+    A context is a list of utterances or OpenAI messages, oldest first; a bare string is one turn.
     `generate`, `generate_batch` and `stream` take the options of `hran.SearchOptions`.
     """
 
@@ -73,16 +74,21 @@ class HRAN(Model[Config, Sequence[str]]):
     def generate_batch(self, contexts: Iterable[Context], **options: Any) -> list[Reply]:
         searcher, replies = self._searcher(options), []
         contexts = checks.items("contexts", contexts, "contexts")
-        ids = (context_ids(context, self.config, self.tokenizer) for context in contexts)
+        prompts = (prompt_for(context, self.config, self.tokenizer) for context in contexts)
+        sizes = len(self.tokenizer), searcher.options.beams, self.threads
         with self._engine.workspace() as workspace:
-            for group in groups(ids, self.config, searcher.options.beams, self.threads):
-                replies += searcher.finish(decoder_for(workspace.job(), group), group)
+            for group in groups(prompts, self.config, *sizes):
+                decoder = decoder_for(workspace.job(), [ids for ids, _ in group])
+                requests = [Request(ids, searcher.start, said) for ids, said in group]
+                replies += searcher.finish(decoder, requests)
         return replies
 
     def stream(self, context: Context, **options: Any) -> Iterator[str]:
         """Yields the text of `generate` in pieces, as they are settled, in whole characters."""
-        searcher, ids = self._searcher(options), context_ids(context, self.config, self.tokenizer)
-        return self._stream(searcher, lambda job: decoder_for(job, [ids]), ids)
+        searcher = self._searcher(options)
+        ids, said = prompt_for(context, self.config, self.tokenizer)
+        request = Request(ids, searcher.start, said)
+        return self._stream(searcher, lambda job: decoder_for(job, [ids]), request)
 
     def conversation(self, **options: Any) -> Conversation:
         """A conversation that keeps what it has encoded. `options` are its replies' defaults."""

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+from collections import deque
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any
 
 from hran import checks
@@ -14,7 +15,8 @@ from hran._core.parameters import FORMATS, Parameters
 from hran.weights import Weights
 
 PRECISIONS = ("auto", *FORMATS)
-KEPT_BYTES = 64 << 20  # a larger arena goes back to the system when its call ends
+KEPT_BYTES = 96 << 20  # of idle arenas in the whole process; the rest go back to the system
+HUGE_PAGE = 2 << 20  # which an arena may hold beyond what it has handed out
 
 
 def resolve_precision(precision: str) -> str:
@@ -22,6 +24,26 @@ def resolve_precision(precision: str) -> str:
     if checks.one_of("precision", precision, PRECISIONS) != "auto":
         return precision
     return "bfloat16" if simd.has_native_bfloat16() else "float32"
+
+
+_idle_arenas: deque[Arena] = deque()  # whose single operations need no lock
+
+
+@contextmanager
+def _borrowed_arena() -> Iterator[Arena]:
+    try:
+        arena = _idle_arenas.pop()
+    except IndexError:
+        arena = Arena()
+    try:
+        yield arena
+    finally:
+        if arena.peak + HUGE_PAGE <= KEPT_BYTES:
+            arena.reset()
+            _idle_arenas.append(arena)
+        with suppress(IndexError):
+            while sum(idle.peak + HUGE_PAGE for idle in _idle_arenas.copy()) > KEPT_BYTES:
+                _idle_arenas.popleft()
 
 
 class Workspace:
@@ -44,7 +66,6 @@ class Engine:
     ) -> None:
         self.weights, self.precision, self.threads = weights, precision, threads
         self._parameters = parameters
-        self._idle_arenas: list[Arena] = []
 
     def pack(self) -> Parameters:
         parameters = self._parameters
@@ -54,12 +75,5 @@ class Engine:
 
     @contextmanager
     def workspace(self) -> Iterator[Workspace]:
-        try:
-            arena = self._idle_arenas.pop()
-        except IndexError:
-            arena = Arena()
-        try:
+        with _borrowed_arena() as arena:
             yield Workspace(self.pack(), arena, self.threads)
-        finally:
-            if arena.peak <= KEPT_BYTES:
-                self._idle_arenas.append(arena)

@@ -16,9 +16,14 @@ def require(module: str) -> Any:
     package = module.partition(".")[0]
     try:
         return importlib.import_module(module)
-    except ModuleNotFoundError as error:
-        if (error.name or "").partition(".")[0] != package:
+    except (ImportError, RuntimeError) as error:
+        if isinstance(error, ModuleNotFoundError) and error.name in (package, module):
+            raise MissingExtraError(
+                f"this needs {package}, the `{EXTRAS[package]}` extra: pip install {package}"
+            ) from None
+        if package != "mpi4py":
             raise
         raise MissingExtraError(
-            f"this needs {package}, the `{EXTRAS[package]}` extra: pip install {package}"
-        ) from None
+            f"mpi4py found no MPI to use ({str(error).splitlines()[0]}); install the system's, "
+            "load its module, or pip install mpich"
+        ) from error

@@ -16,8 +16,9 @@ from hran._core.language_decoder import LanguageDecoder
 from hran._core.team import Sweep
 from hran.arrays import Floats, Ints
 from hran.config import LanguageModelConfig
+from hran.contexts import MOST_BYTES
 from hran.data.corpus import Corpus
-from hran.decoding.search import Reply
+from hran.decoding.search import Reply, Request
 from hran.model import Model, Score
 from hran.text.tokenizer import BOS, Tokenizer, encode_utterance
 
@@ -57,12 +58,14 @@ class LanguageModel(Model[LanguageModelConfig, str]):
             raise TypeError("generate_batch takes the prefixes as a list, and no prefix option")
         searcher, replies = self._searcher(options), []
         prefixes, start = checks.texts("prefixes", prefixes), cache(self._spelling.start)
-        most = max(1, SEARCHED_AT_ONCE * self.threads // searcher.options.beams)
+        floats = len(self.tokenizer) + 12 * self.config.layers * self.config.hidden_size
+        rows = min(SEARCHED_AT_ONCE * self.threads, MOST_BYTES // (4 * floats))
+        most = max(1, rows // searcher.options.beams)
         with self._engine.workspace() as workspace:
             for first in range(0, len(prefixes), most):
                 group = prefixes[first : first + most]
                 decoder = LanguageDecoder(workspace.job(), self.config.layers, len(group))
-                replies += searcher.finish(decoder, group, list(map(start, group)))
+                replies += searcher.finish(decoder, [Request(p, start(p)) for p in group])
         return replies
 
     def sample(self, count: int, prefix: str = "", **options: Any) -> list[Reply]:
@@ -73,8 +76,9 @@ class LanguageModel(Model[LanguageModelConfig, str]):
     def stream(self, prefix: str = "", **options: Any) -> Iterator[str]:
         """Yields the text of `generate` in pieces, as they are settled, in whole characters."""
         searcher = self._searcher(dict(prefix=prefix, **options))
+        request = Request(prefix, searcher.start)
         return self._stream(
-            searcher, lambda job: LanguageDecoder(job, self.config.layers, 1), prefix
+            searcher, lambda job: LanguageDecoder(job, self.config.layers, 1), request
         )
 
     def gates(self, sentence: str) -> Gates:

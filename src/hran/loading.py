@@ -32,5 +32,5 @@ def load(path: StrPath, *, precision: str = "auto", threads: int | None = None) 
         weights = FileWeights(Layout(config.shapes(len(tokenizer))), file)
         speaker = file.description["speaker"]
     model = model_type(config, tokenizer, weights=weights, precision=precision, threads=threads)
-    model.speaker = speaker
+    model.speaker, model.unmasked_base = speaker, bool(file.description.get("unmasked_base"))
     return model

@@ -22,7 +22,7 @@ from hran.config import Config, LanguageModelConfig
 from hran.data.batches import Batches
 from hran.data.corpus import Corpus
 from hran.decoding.options import SearchOptions
-from hran.decoding.search import Searcher
+from hran.decoding.search import Request, Searcher
 from hran.decoding.spelling import Spelling
 from hran.engine import Engine, Workspace, resolve_precision
 from hran.files import StrPath
@@ -84,6 +84,7 @@ class Model(ABC, Generic[ConfigT, Example]):
         )
         self._engine.pack()
         self.speaker: str | None = None  # whose turns it learnt, if the user named one
+        self.unmasked_base = False  # whether it was tuned from a model that saw unmasked text
         self.history: list[Epoch] = []  # of the latest `fit`
         self._training = threading.Lock()
 
@@ -124,7 +125,7 @@ class Model(ABC, Generic[ConfigT, Example]):
     def _scored_at_once(self) -> int:
         """Tokens: enough to fill the products, and few enough that Ctrl-C is soon heard."""
         tokens = min(SCORED_AT_ONCE, SCORED_AT_ONCE * 850**2 // self.config.hidden_size**2)
-        return tokens * min(self.threads, 32)
+        return tokens * min(self.threads, 16)
 
     def _each_batch(self, corpus: Corpus) -> Iterator[tuple[Ints, Floats]]:
         if len(corpus.responses):
@@ -174,14 +175,16 @@ class Model(ABC, Generic[ConfigT, Example]):
         """Train on `data`, with the options of `hran.FitOptions`. Returns a record of each epoch.
 
         Other threads may use the model meanwhile. They see the weights of the last whole epoch.
+        If the run is refused or diverges, the model is left as it was.
         """
+        from hran.training.checkpoint import stored_options
         from hran.training.options import FitOptions
         from hran.training.ranks import Ranks
         from hran.training.trainer import Trainer
 
         to_corpus = partial(self._checked_corpus, self.config, self.tokenizer, skip_long=True)
         with Ranks(options.get("comm")) as ranks:
-            settings = FitOptions(**options)
+            settings = FitOptions(**options | ranks.decide(lambda: stored_options(options)))
             corpus, held_out = to_corpus(data), None if valid is None else to_corpus(valid)
             if not self._training.acquire(blocking=False):
                 raise RuntimeError("this model is being trained already")
@@ -212,10 +215,10 @@ class Model(ABC, Generic[ConfigT, Example]):
         return Searcher(self._spelling, SearchOptions(**options))
 
     def _stream(
-        self, searcher: Searcher, make_decoder: Callable[[Job], Decoder], context: object
+        self, searcher: Searcher, make_decoder: Callable[[Job], Decoder], request: Request
     ) -> Iterator[str]:
         with self._engine.workspace() as workspace:
-            yield from searcher.stream(make_decoder(workspace.job()), context)
+            yield from searcher.stream(make_decoder(workspace.job()), request)
 
     def save(self, path: StrPath, *, precision: str = "float32") -> None:
         """Write the weights, config and tokenizer to one file: in float32, or smaller in int8."""
@@ -228,5 +231,6 @@ class Model(ABC, Generic[ConfigT, Example]):
         restore = partial(
             type(self), weights=dict(self.weights), precision=self.precision, threads=self.threads
         )
-        state = {"speaker": self.speaker, "history": self.history}
+        state: dict[str, Any] = {"speaker": self.speaker, "history": self.history}
+        state["unmasked_base"] = self.unmasked_base
         return restore, (self.config, self.tokenizer), state

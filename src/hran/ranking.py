@@ -12,7 +12,8 @@ import numpy as np
 from hran import checks
 from hran._core.forcing import TeacherForcing
 from hran.arrays import common_length
-from hran.contexts import Context, ContextIds, context_ids, decoder_for
+from hran.contexts import ContextIds, context_ids, decoder_for
+from hran.data.messages import Context
 from hran.engine import Engine
 from hran.text.tokenizer import EOS, encode_utterance
 

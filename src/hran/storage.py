@@ -57,6 +57,7 @@ def write_model(path: StrPath, model: Model[Any, Any], tensors: Tensors, **more:
         "config": asdict(model.config),
         "tokenizer": settings,
         "speaker": model.speaker,
+        "unmasked_base": model.unmasked_base,
     }
     vocabulary = np.frombuffer(tokenizer.to_bytes(), np.uint8)
     write(path, description | more, tensors | {"tokenizer/vocabulary": vocabulary})

@@ -17,8 +17,9 @@ OWN_CGROUPS = Path("/proc/self/cgroup")
 
 
 def allowed_cores() -> frozenset[int]:
+    """If OpenMP binds threads, it has narrowed this one's affinity to the first of its places."""
     if hasattr(os, "sched_getaffinity"):
-        return frozenset(os.sched_getaffinity(0))
+        return team.bound_cores() or frozenset(os.sched_getaffinity(0))
     return frozenset(range(os.cpu_count() or 1))
 
 

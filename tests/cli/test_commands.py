@@ -84,8 +84,8 @@ def test_data_and_the_eval_table(run):
 def test_the_language_models_commands(run, tmp_path):
     run("lm train data.txt -o lm --hidden-size 16 --layers 2 --epochs 1 --tokenizer word")
     assert run("generate lm --prefix", "i wa").stdout.startswith("i want")
-    drawn = [reply.text for reply in hran.load("lm").sample(30)]
-    assert run("generate lm --count 30").stdout.splitlines() == drawn
+    drawn = [reply.text for reply in hran.load("lm").sample(30, seed=1)]
+    assert run("generate lm --count 30 --seed 1").stdout.splitlines() == drawn
     assert run("generate lm --max-length 1", stdin="no th\nany").stdout == "no thanks\nanything\n"
     assert "not both" in run("generate lm data.txt --prefix no", status=2).stderr
     assert json.loads(run("eval lm data.txt --json").stdout)["responses"] == 216
@@ -136,7 +136,7 @@ def test_a_mistake_gets_one_line(run, command, stdin, message):
     assert result.stderr.count("\n") == 1
 
 
-@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL])
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
 def test_resume_after_a_real_signal(run, tmp_path, stop):
     command = "train data.txt --hidden-size 32 --epochs 150 --patience 999 --threads 1 --quiet -o"
     run(command, "unbroken")
@@ -150,3 +150,37 @@ def test_resume_after_a_real_signal(run, tmp_path, stop):
     assert training.returncode != 0
     run(command, "m", "--resume")
     assert_same_weights(hran.load("m"), hran.load("unbroken"))
+    assert not list(tmp_path.glob(".*"))
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "train data.txt --hidden-size 8 --epochs 1 -o",
+        "train data.txt --hidden-size 8 --epochs 1 -o m --log",
+        "lm train data.txt --hidden-size 8 --epochs 1 -o m --plot",
+        "eval shop data.txt --replies",
+        "attention shop hello -o",
+        "gates lm w3 -o",
+        "neighbours shop red -o",
+        "export shop --to word2vec -o",
+    ],
+)
+def test_no_command_replaces_a_file_unasked_or_an_input_at_all(run, tmp_path, command):
+    random_model(hran.LanguageModelConfig(4, 4)).save("lm")
+    (tmp_path / "old.svg").write_text("precious")
+    assert "old.svg exists" in run(command, "old.svg", status=1).stderr
+    assert (tmp_path / "old.svg").read_text() == "precious"
+    (tmp_path / "input.svg").symlink_to(next(w for w in command.split()[1:] if w != "train"))
+    assert "named twice" in run(command, "input.svg", "--overwrite", status=1).stderr
+    run(command, "old.svg", "--overwrite")
+    assert (tmp_path / "old.svg").read_bytes() != b"precious"
+
+
+def test_a_base_without_masking_is_told_of_for_ever(run):
+    run("train data.txt -o base --hidden-size 8 --epochs 1 --no-mask")
+    for base, tuned in [("base", "first"), ("first", "second")]:
+        tuning = run(f"train data.txt --init {base} -o {tuned} --epochs 1 --quiet")
+        assert "without masking" in tuning.stderr
+        assert "without masking" in run("info", tuned).stdout
+    assert "without masking" not in run("train data.txt --init shop -o m --epochs 1").stderr

@@ -104,7 +104,8 @@ def test_samples_follow_the_distribution(kernel_set, options):
     kept = np.cumsum(p) - p < options.get("top_p", 2)
     order, p = order[kept & (p > 0)], p[kept & (p > 0)] / p[kept].sum()
 
-    replies = model.generate_batch([texts(CONTEXT)] * 3000, do_sample=True, max_length=1, **options)
+    options = options | {"do_sample": True, "max_length": 1, "seed": 0}
+    replies = model.generate_batch([texts(CONTEXT)] * 3000, **options)
     counts = Counter(reply.ids[0] for reply in replies)
     assert counts.keys() <= set(order.tolist())
     assert_allclose([counts[token] / 3000 for token in order], p, 0, 0.03)
@@ -115,8 +116,8 @@ def test_a_seed_decides_the_draws_whatever_the_batch_mates(threads):
     alone = model.generate("w3", seed=5, **options)
     assert model.generate_batch(["w9 w4", "w3"], seed=5, **options)[1] == alone
     assert model.generate("w3", seed=6, **options) != alone
-    assert model.generate("w3", seed=None, **options) != model.generate("w3", seed=None, **options)
-    wanted = model.score("w3", alone.text).token_log_probs[: 64 if len(alone.ids) == 64 else None]
+    assert model.generate("w3", **options) != model.generate("w3", **options)
+    wanted = model.score("w3", alone.text).token_log_probs
     assert alone.log_prob == pytest.approx(wanted.sum(), abs=1e-3)
 
 

@@ -1,4 +1,4 @@
-"""The rules on a reply's text: whole characters, banned words, prefixes and the loop guard."""
+"""The rules on a reply's text: whole characters, banned words and prefixes."""
 
 import re
 from contextlib import suppress
@@ -36,22 +36,6 @@ def test_whole_text_is_utf8_that_is_not_blank(data):
     assert accepts(automata.whole_text(), data) == wanted
 
 
-@settings(max_examples=400)
-@given(
-    st.lists(st.sampled_from(["cat", "CAT", "s", " ", ".", "é", "É", "a", "猫", "狗"]), max_size=7)
-)
-def test_banned_words_are_whole_words_where_a_script_has_them(pieces):
-    text, letter = "".join(pieces), "[a-zé]"
-    pattern = rf"(?<!{letter})(cat|a s|é)(?!{letter})|猫狗"
-    banned = automata.without_words(("Cat", "a  s", "é", "猫狗"))
-    assert accepts(banned, text.encode()) == (not re.search(pattern, text, re.IGNORECASE))
-
-
-@pytest.mark.parametrize("text", [" i ’ m sorry , sir", " I'm sorry , sir", "I’M SORRY, SIR"])
-def test_a_banned_phrase_is_found_however_its_marks_are_set(text):
-    assert not accepts(automata.without_words(("I'm sorry, sir",)), text.encode())
-
-
 @given(seed=st.integers(0, 999), most=st.integers(1, 9), sample=st.booleans())
 def test_replies_are_whole_and_streams_add_up_to_them(babbler, seed, most, sample):
     options = {"max_length": most, "seed": seed} | (
@@ -86,27 +70,3 @@ def test_a_prefix_is_completed_from_any_letter(tokenizer):
     assert model.generate("where is it", prefix="Zürich  Ünknown").text.startswith(
         "Zürich  Ünknown"
     )
-
-
-def test_the_guard_stops_loops_and_spares_numbers_and_urls():
-    wanted = "pay 1000000000 or 555-555-5555 at https://a.com/help/pay or https://a.com/help/card"
-    data = [["how", wanted]] * 20 + [["loop", "no no way " * 15]] * 20
-    model = hran.train(
-        data, hidden_size=96, epochs=60, dropout=0.0, vocab_size=290, mask=False, progress=False
-    )
-    assert model.generate("how", max_length=99).text == wanted
-    assert model.generate("how", max_length=99, no_repeat_ngram_size=3).text != wanted
-    assert model.generate("loop", no_repeat_ngram_size=0).text.count("no no way") > 3
-    assert model.generate("loop").text.count("no no way") < 3
-
-
-def test_even_digits_do_not_run_on_for_ever():
-    def favour(weights):
-        weights["output.bias"][3] += 50
-
-    model = random_model(
-        None, hran.WordTokenizer(["<unk>", "<s>", "</s>", "0", "a"]), change=favour
-    )
-    text = model.generate("a", beam_size=1).text
-    assert "0 " * 12 in text
-    assert "0 " * 25 not in text

@@ -81,6 +81,32 @@ def test_a_killed_rank_ends_the_job_and_another_number_of_ranks_resumes():
     assert_alike("m", "unbroken")
 
 
+def test_a_signal_to_one_rank_saves_the_run():
+    script = """
+        import hran, itertools, signal
+        from hran.training.learner import Learner
+        from mpi4py import MPI
+        calls, add_gradient = itertools.count(1), Learner.add_gradient
+
+        def stopped(*arguments):
+            if MPI.COMM_WORLD.rank == 1 and next(calls) == 3:
+                signal.raise_signal(signal.SIGTERM)
+            return add_gradient(*arguments)
+
+        Learner.add_gradient = stopped
+        hran.train("data.txt", output="m", hidden_size=8, epochs=1, comm=MPI.COMM_WORLD)
+    """
+    finish(start(2, "-c", textwrap.dedent(script)), succeeds=False)
+    output = finish(start(2, *TRAIN[:4], "-o", "m", "--resume", "--mpi"))
+    assert "resuming after update 3\n" in output
+
+
+def test_mpi4py_without_an_mpi_is_named(monkeypatch):
+    monkeypatch.setenv("MPI4PY_LIBMPI", "/absent/libmpi.so")
+    output = finish(start(0, *TRAIN, "--mpi", "-o", "m"), succeeds=False)
+    assert output.startswith("Error: mpi4py found no MPI")
+
+
 def test_the_clock_is_read_once_for_all_and_cores_are_shared():
     output = finish(
         start(2, *TRAIN[:-2], "--max-minutes", "0.02", "--patience", "999", "--mpi", "-o", "m")

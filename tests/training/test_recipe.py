@@ -19,6 +19,23 @@ def test_private_details_reach_neither_the_file_nor_a_reply(tmp_path, tokenizer)
     assert hran.train(data, mask=False, **options).generate("how do i reach you").text == data[0][1]
 
 
+@pytest.mark.parametrize("tokenizer", ["word", "subword"])
+@pytest.mark.parametrize(
+    "turns",
+    [
+        ["hi", "yes", "zebra " * 3000, "no"],
+        ["zebra " * 50, "a " * 3000],
+        ["hi", "yes", "zebra " * 50],
+        ["hi", "zebra a,b,c,d,e,f,g,h,i,j,k " * 1100],
+    ],
+    ids=["too long", "its context", "never answered", "long in subwords"],
+)
+def test_a_turn_that_is_not_learnt_from_adds_no_token(tokenizer, turns):
+    data = [hran.Dialogue(d, (["user", "bot"] * 2)[: len(d)]) for d in [*shop_dialogues(), turns]]
+    model = hran.train(data, valid=data[:1], tokenizer=tokenizer, **QUICK)
+    assert not any("zeb" in token for token in model.tokenizer.tokens)
+
+
 def test_nothing_is_overwritten_unless_asked(tmp_path):
     data, output = write_eou(tmp_path / "data.txt", shop_dialogues()), tmp_path / "m"
     for existing in (output, tmp_path / "m.checkpoint"):

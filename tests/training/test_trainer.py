@@ -1,12 +1,13 @@
 import json
 import math
+import signal
+import sys
 
 import pytest
 
 import hran
-from helpers import assert_same_weights, random_dialogues, random_model, texts
+from helpers import assert_same_weights, at_update, random_dialogues, random_model, texts
 from hran.training import learner
-from hran.training.learner import Learner
 
 DATA = list(map(texts, random_dialogues(40, [4] * 12)))
 VALID = list(map(texts, random_dialogues(40, [4] * 3, seed=1)))
@@ -19,19 +20,8 @@ def fitted(threads=2, **options):
     return model
 
 
-def fail_at(monkeypatch, call, outcome):
-    """Have one call for a gradient raise `outcome`, or else return it."""
-    calls, add_gradient = iter(range(1, 10**6)), Learner.add_gradient
-
-    def failing(*arguments):
-        loss = add_gradient(*arguments)
-        if next(calls) != call:
-            return loss
-        if isinstance(outcome, BaseException):
-            raise outcome
-        return outcome
-
-    monkeypatch.setattr(Learner, "add_gradient", failing)
+def ctrl_c():
+    signal.raise_signal(signal.SIGINT)
 
 
 def test_a_seed_decides_the_run_bit_for_bit(threads):
@@ -59,7 +49,7 @@ def test_a_large_batch_is_accumulated_in_pieces(monkeypatch):
 
 def test_a_run_without_an_end_resumes_with_one(tmp_path, monkeypatch):
     options = {"checkpoint": tmp_path / "c", "resume": True, "patience": 9}
-    fail_at(monkeypatch, 2, KeyboardInterrupt())
+    at_update(monkeypatch, 2, ctrl_c)
     with pytest.raises(KeyboardInterrupt):
         fitted(epochs=None, **options)
     assert len(fitted(epochs=2, **options).history) == 2
@@ -82,9 +72,7 @@ def test_the_history_is_of_the_weights_that_are_kept(tmp_path, average):
     assert [hran.Epoch(**line) for line in logged] == model.history
 
 
-@pytest.mark.parametrize(
-    ("stop", "minutes"), [(KeyboardInterrupt(), 99.0), (SystemExit(), 0.0), (SystemExit(), 99.0)]
-)
+@pytest.mark.parametrize(("stop", "minutes"), [(ctrl_c, 99.0), (sys.exit, 0.0), (sys.exit, 99.0)])
 @pytest.mark.parametrize("update", [1, 4, 7, 12])
 def test_a_resumed_run_ends_bit_for_bit_as_an_unbroken_one(
     tmp_path, monkeypatch, stop, minutes, update
@@ -92,8 +80,8 @@ def test_a_resumed_run_ends_bit_for_bit_as_an_unbroken_one(
     common = {"average": True, "patience": 2}
     options = common | {"checkpoint": tmp_path / "c", "checkpoint_minutes": minutes, "resume": True}
     unbroken = fitted(**common)
-    fail_at(monkeypatch, update, stop)
-    with pytest.raises(type(stop)):
+    at_update(monkeypatch, update, stop)
+    with pytest.raises((KeyboardInterrupt, SystemExit)):
         fitted(**options)
     resumed = fitted(**options)
     assert_same_weights(resumed, unbroken)
@@ -101,7 +89,7 @@ def test_a_resumed_run_ends_bit_for_bit_as_an_unbroken_one(
 
 
 def test_ctrl_c_loses_no_update(tmp_path, monkeypatch, capsys):
-    fail_at(monkeypatch, 4, KeyboardInterrupt())
+    at_update(monkeypatch, 3, ctrl_c)
     with pytest.raises(KeyboardInterrupt):
         fitted(checkpoint=tmp_path / "c")
     fitted(checkpoint=tmp_path / "c", resume=True, progress=True)
@@ -148,11 +136,12 @@ def test_a_callback_sees_each_epochs_weights_and_can_stop_the_run():
 
 def test_a_loss_that_is_not_finite_stops_the_run_with_good_weights_safe(tmp_path, monkeypatch):
     model = random_model(gain=1)
-    fail_at(monkeypatch, 9, math.nan)
+    at_update(monkeypatch, 9, lambda: math.nan)
     with pytest.raises(FloatingPointError, match=r"update 9 is not finite.*last good weights"):
         model.fit(DATA, checkpoint=tmp_path / "c", **OPTIONS)
-    assert model.perplexity(VALID) == pytest.approx(model.history[0].valid_perplexity)
-    assert_same_weights(hran.load(tmp_path / "c"), model)
+    assert_same_weights(model, random_model(gain=1))
+    saved = hran.load(tmp_path / "c", precision="float32").perplexity(VALID)
+    assert saved == pytest.approx(fitted().history[0].valid_perplexity)
 
 
 def test_a_rate_that_blows_up_is_caught():

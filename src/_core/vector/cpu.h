@@ -40,6 +40,9 @@ static inline void set_float_control(uint64_t flags) {
 #else
 #define HAS_OPENMP 0
 #define omp_get_num_threads() 1
+#define omp_get_num_places() 0
+#define omp_get_place_num_procs(place) 0
+#define omp_get_place_proc_ids(place, ids) ((void)0)
 #endif
 
 #if defined(_OPENMP) && (defined(__clang__) || __GNUC__ >= 9)

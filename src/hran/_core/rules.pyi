@@ -1,5 +1,4 @@
-from collections.abc import Sequence
-
+from hran._core.bans import Bans
 from hran.arrays import Ints
 
 class Rules:
@@ -12,8 +11,7 @@ class Rules:
         repetition_penalty: float,
         spellings: Ints,
         spelling_offsets: Ints,
-        hooks: Ints,
-        eyes: Ints,
         guarded: bool,
-        automata: Sequence[tuple[Ints, Ints]],
+        automaton: tuple[Ints, Ints],
+        bans: Bans | None,
     ) -> None: ...

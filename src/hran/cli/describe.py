@@ -46,6 +46,8 @@ def info(path: str | None) -> None:
         rows["model"] = f"{type(model).__name__} of {model.parameter_count:,} weights"
         rows["tokenizer"] = f"{tokenizer.kind}, {len(tokenizer):,} tokens"
         rows |= {"lowercase": tokenizer.lowercase, "mask": tokenizer.mask} | asdict(model.config)
+        if tokenizer.mask and model.unmasked_base:
+            rows["mask"] = "True, but its base model was trained without masking"
         rows |= options.given({"speaker": model.speaker})
     for name, fact in rows.items():
         click.echo(f"{name:22}{printable(str(fact))}")

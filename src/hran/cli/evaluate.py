@@ -12,7 +12,7 @@ import click
 import hran
 from hran.cli import options
 from hran.cli.options import switch, value
-from hran.files import check_distinct, check_writable, replacing
+from hran.files import replacing
 from hran.terminal import printable
 
 LABELS = {
@@ -35,6 +35,7 @@ LABELS = {
 @value("--max-responses", int, "Take those figures from a sample of this size.")
 @value("--replies", str, "Write each context, reply and reference as JSON Lines.", metavar="FILE")
 @value("--vectors", str, "word2vec or GloVe text, for the embedding metrics.", metavar="FILE")
+@options.overwrite
 @options.speaker
 @options.searching
 @options.running
@@ -43,11 +44,7 @@ def evaluate(
     path: str, data: tuple[str, ...], as_json: bool, replies: str | None, **given: Any
 ) -> None:
     """Measure a model on held-out data. A language model gets its perplexity."""
-    if replies is not None:
-        check_distinct(
-            [replies], filter(None, [path, *data, given["vectors"], given["language_model"]])
-        )
-        check_writable(replies)
+    options.claim(replies, [path, *data], given)
     search, read = options.take_search(given), options.take(given, options.READING)
     model = options.load(path, given)
     if replies is not None and (given["perplexity_only"] or not isinstance(model, hran.HRAN)):

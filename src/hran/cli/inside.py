@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from pathlib import Path
 from typing import Any
 
 import click
@@ -10,11 +9,13 @@ import click
 import hran
 from hran.cli import options
 from hran.cli.options import value
-from hran.files import check_distinct
 from hran.terminal import printable
 
 model_argument = click.argument("path", metavar="MODEL")
-picture = value("-o --output", str, "A .png, .svg or .pdf file.", required=True, metavar="PICTURE")
+picture = options.together(
+    value("-o --output", str, "A .png, .svg or .pdf file.", required=True, metavar="PICTURE"),
+    options.overwrite,
+)
 matrix = value("--matrix", ("embedding", "output"), "[default: embedding]", default="embedding")
 
 
@@ -37,6 +38,7 @@ def attention(
     """Draw where a model looks in a context while it replies, and print the reply."""
     from hran.plots import plot_attention
 
+    options.claim(output, [path], given)
     search, model = options.take_search(given), options.load(path, given, hran.HRAN)
     response = model.generate(context, **search).text if response is None else response
     found, step = model.attention(context, response), None
@@ -55,10 +57,11 @@ def attention(
 @click.argument("sentence")
 @picture
 @value("--layer", int, "From 0.  [default: 0]", default=0)
-def gates(path: str, sentence: str, output: str, layer: int) -> None:
+def gates(path: str, sentence: str, output: str, layer: int, **given: Any) -> None:
     """Draw a language model's gates and state along a sentence."""
     from hran.plots import plot_gates
 
+    options.claim(output, [path], given)
     plot_gates(options.load(path, {}, hran.LanguageModel).gates(sentence), output, layer=layer)
 
 
@@ -68,8 +71,12 @@ def gates(path: str, sentence: str, output: str, layer: int) -> None:
 @value("--count", int, "[default: 10]", default=10)
 @matrix
 @value("-o --output", str, "Also draw them.", metavar="PICTURE")
-def neighbours(path: str, word: str, count: int, matrix: str, output: str | None) -> None:
+@options.overwrite
+def neighbours(
+    path: str, word: str, count: int, matrix: str, output: str | None, **given: Any
+) -> None:
     """List the tokens nearest to a word, by cosine."""
+    options.claim(output, [path], given)
     found = hran.load(path).neighbours(word, count, matrix=matrix)
     if output is not None:
         from hran.plots import plot_neighbours
@@ -84,12 +91,10 @@ def neighbours(path: str, word: str, count: int, matrix: str, output: str | None
 @value("-o --output", str, "The file to write.", required=True, metavar="FILE")
 @value("--to", ("int8", "word2vec"), "A smaller model, or word vectors as text.", required=True)
 @matrix
-@options.switch("--overwrite", "Replace an existing file.")
-def export(path: str, output: str, to: str, matrix: str, overwrite: bool) -> None:
+@options.overwrite
+def export(path: str, output: str, to: str, matrix: str, **given: Any) -> None:
     """Write a model in int8, or its word vectors."""
-    check_distinct([output], [path])
-    if Path(output).exists() and not overwrite:
-        raise FileExistsError(f"{output} exists; choose another name, or add --overwrite")
+    options.claim(output, [path], given)
     if to == "int8":
         hran.load(path).save(output, precision="int8")
     else:

@@ -10,6 +10,7 @@ import click
 
 import hran
 from hran.engine import PRECISIONS
+from hran.files import claiming
 
 Decorator = Callable[[Any], Any]
 READING = ("format", "encoding", "text_column", "dialogue_column", "speaker_column", "order_column")
@@ -50,6 +51,13 @@ def load(path: str, options: dict[str, Any], kind: type | None = None) -> Any:
     return model
 
 
+def claim(output: str | None, inputs: list[str], options: dict[str, Any]) -> None:
+    """Reserve the file that a command writes, until the command ends."""
+    inputs = [*inputs, *(options[name] for name in options.keys() & {"vectors", "language_model"})]
+    reserving = claiming([output], inputs, options.pop("overwrite"))
+    click.get_current_context().with_resource(reserving)
+
+
 def take_search(options: dict[str, Any]) -> dict[str, Any]:
     search = take(options, tuple(field.name for field in fields(hran.SearchOptions)))
     if "language_model" in search:
@@ -59,6 +67,7 @@ def take_search(options: dict[str, Any]) -> dict[str, Any]:
 
 
 as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+overwrite = click.option("--overwrite", is_flag=True, help="Replace files that exist.")
 threads = value("--threads", int, "Threads to use.  [default: the CPUs at hand]")
 running = together(
     value("--precision", PRECISIONS, "Number format of the products.  [default: auto]"), threads
@@ -80,9 +89,9 @@ reading = together(
 searching = together(
     value("--beam-size", int, "Hypotheses to keep; 1 is greedy.  [default: 5]"),
     value("--min-length", int, "In tokens.  [default: 1]"),
-    value("--max-length", int, "In tokens.  [default: 64]"),
+    value("--max-length", int, "In tokens.  [default: 1024]"),
     value("--length-penalty", float, "Higher favours longer replies.  [default: 1]"),
-    value("--no-repeat-ngram-size", int, "Ban repeated n-grams; 0 turns the loop guard off."),
+    value("--no-repeat-ngram-size", int, "Ban repeated n-grams; any value turns the guards off."),
     value("--repetition-penalty", float, "Above 1, discourages repeated tokens."),
     value("--bad-word bad_words", str, "A word that replies may not hold.", multiple=True),
     value("--prefix", str, "Text that replies start with."),
@@ -90,7 +99,7 @@ searching = together(
     value("--temperature", float, "Of sampling.  [default: 1]"),
     value("--top-k", int, "Sample among the k likeliest; 0 for all.  [default: 50]"),
     value("--top-p", float, "Sample within this much probability.  [default: 1]"),
-    value("--seed", int, "Of sampling.  [default: 0]"),
+    value("--seed", int, "Of sampling.  [default: a fresh one]"),
     value("--language-model", str, "Hold back replies that it finds likely.", metavar="FILE"),
     value("--diversity", float, "The language model's weight.  [default: 0.5]"),
 )

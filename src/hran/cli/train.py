@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+import signal
+import sys
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -20,7 +23,7 @@ training = options.together(
     value("--epochs", int, "At most so many.  [default: until validation stalls]"),
     value("--max-minutes", float, "Fit the run into this time."),
     switch("--resume", "Go on from the checkpoint, if there is one."),
-    switch("--overwrite", "Replace an existing model, checkpoint or log."),
+    options.overwrite,
     options.no_mask,
     value("--tokenizer", ("subword", "word"), "[default: subword]"),
     switch("--lowercase", "Read all text in lower case."),
@@ -49,16 +52,31 @@ training = options.together(
 )
 
 
+def _leave(number: int, _frame: object) -> None:
+    raise SystemExit(128 + number)
+
+
 def _run(
     recipe: Callable[..., Any], data: tuple[str, ...], mpi: bool, given: dict[str, Any]
 ) -> None:
     comm = require("mpi4py.MPI").COMM_WORLD if mpi else None
+    fatal = [n for n in (signal.SIGTERM, signal.SIGHUP) if signal.getsignal(n) == signal.SIG_DFL]
     try:
+        for number in fatal:  # so that they tidy up as Ctrl-C does
+            signal.signal(number, _leave)
         recipe(list(map(Path, data)), comm=comm, **given)
-    except KeyboardInterrupt:
+    except (KeyboardInterrupt, SystemExit) as stop:
         saved = Path(f"{given['output']}.checkpoint").exists()
-        click.echo("\nInterrupted." + " Add --resume to go on." * saved, err=True)
-        raise SystemExit(130) from None
+        with suppress(OSError):
+            click.echo("\nInterrupted." + " Add --resume to go on." * saved, err=True)
+        raise SystemExit(getattr(stop, "code", 128 + signal.SIGINT)) from None
+    finally:
+        for number in fatal:
+            signal.signal(number, signal.SIG_DFL)
+        try:
+            click.echo(err=True, nl=False)
+        except OSError:  # nobody reads it any more, which Python would count as a failure at exit
+            sys.stderr = None
 
 
 @click.command()

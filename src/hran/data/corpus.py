@@ -39,7 +39,8 @@ class Corpus:
         """Each dialogue is its turns, and whether each is a response.
 
         With `max_context` 0 the responses need no context. With `skip_long`, a dialogue starts
-        afresh after an utterance that is past the limit.
+        afresh after an utterance that is past the limit; otherwise one that is only context is
+        shortened.
         """
         tokens = array("H" if len(tokenizer) <= 1 << 16 else "i")
         offsets, responses, depths, opens = array("q", [0]), array("q"), array("h"), array("b")
@@ -47,14 +48,15 @@ class Corpus:
         for turns, wanted in dialogues:
             depth, first = 0, True
             for turn, is_response in zip(turns, wanted, strict=True):
+                is_response = is_response and bool(depth or not max_context)
                 try:
-                    tokens.extend(encode_utterance(tokenizer, turn))
+                    tokens.extend(encode_utterance(tokenizer, turn, not (is_response or skip_long)))
                 except TooLongError:
                     if not skip_long:
                         raise
                     depth, too_long = 0, too_long + 1
                     continue
-                if is_response and (depth or not max_context):
+                if is_response:
                     responses.append(len(offsets) - 1)
                     depths.append(depth)
                     opens.append(first)

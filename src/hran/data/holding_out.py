@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import random
-import re
 from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
 from hran.text.masking import mask
+from hran.text.tokenizer import gist
 
 HELD_OUT_SHARE = 0.05
 LEAST_HELD_OUT, MOST_HELD_OUT = 5, 1000
@@ -18,7 +18,7 @@ LEAST_TO_HOLD_OUT_FROM = 20  # different dialogues
 def essence(example: str | Sequence[str]) -> str:
     """What is left without case, spacing, punctuation and masked details. Repeats share it."""
     text = example if isinstance(example, str) else " ".join(example)
-    return re.sub(r"\W+", "", mask(text).casefold()) or text
+    return gist(mask(text))
 
 
 def hold_out(examples: list[Any], seed: int) -> tuple[list[Any], list[Any]]:

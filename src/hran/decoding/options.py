@@ -22,19 +22,19 @@ class SearchOptions:
         may finish it, unless it ends in a space.
     length_penalty: replies are ordered by log_prob / length ** length_penalty.
     no_repeat_ngram_size: n bans a token that would repeat an n-gram, and 0 bans nothing. By default
-        there are guards instead: against loops, sparing numbers and URLs, and against cut-offs.
+        there are guards instead: against loops, cut-offs and giving one reply turn after turn.
     repetition_penalty: multiplies the log-probability of a token that the reply already has.
-    bad_words: words or phrases that the reply may not hold, in any letter case.
+    bad_words: words or phrases that the reply may not hold, in any case, spacing or normal form.
     prefix: text that the reply starts with. It may end in the middle of a word.
     do_sample: draw each token at random, by `temperature`, `top_k` (0 for no limit) and `top_p`.
-    seed: of the draws. None takes a fresh one.
+    seed: of the draws. By default each call takes a fresh one.
     language_model, diversity: order the replies by log_prob less `diversity` times the language
         model's, which holds back those that suit any context.
     """
 
     beam_size: int | None = None
     min_length: int = 1
-    max_length: int = 64
+    max_length: int = 1024
     length_penalty: float = 1.0
     no_repeat_ngram_size: int | None = None
     repetition_penalty: float = 1.0
@@ -44,7 +44,7 @@ class SearchOptions:
     temperature: float = 1.0
     top_k: int = 50
     top_p: float = 1.0
-    seed: int | None = 0
+    seed: int | None = None
     language_model: LanguageModel | None = None
     diversity: float = 0.5
 

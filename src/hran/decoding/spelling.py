@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from bisect import bisect_left
 from dataclasses import dataclass
 from functools import cached_property
@@ -10,8 +11,7 @@ import numpy as np
 
 from hran.text.tokenizer import EOS, Tokenizer, encode_utterance
 
-# Reasons for which a token belongs with the one before it, as bits.
-_IN_A_WORD, _AFTER_A_DIGIT, _ALWAYS = 1, 2, 4
+_SENTENCE_END = re.compile(r"[.!?。！？]")
 
 
 @dataclass(frozen=True)
@@ -31,20 +31,6 @@ class Spelling:
         self.tokenizer = tokenizer
         self.bytes = np.frombuffer(b"".join(tokenizer.spellings), np.uint8)
         self.offsets = np.cumsum([0, *map(len, tokenizer.spellings)])
-
-        # A token that `eyes` the `hooks` of the one before is spared by the guard against loops.
-        first, second, last = (
-            self.bytes.take(at, mode="clip")
-            for at in (self.offsets[:-1], self.offsets[:-1] + 1, self.offsets[1:] - 1)
-        )
-        lead = np.where((first == ord(" ")) & (np.diff(self.offsets) > 1), second, first)
-        byte = np.arange(256)
-        digit, visible = (byte >= ord("0")) & (byte <= ord("9")), (byte > 0x20) & (byte < 0x7F)
-        gap, continuation = lead == ord(" "), byte >> 6 == 2
-        in_a_word = visible[last] | (last == ord(" "))
-        self.hooks = (_IN_A_WORD * in_a_word | _AFTER_A_DIGIT * digit[last] | _ALWAYS).astype("B")
-        always = digit[lead] | continuation[first] | gap  # a bare space is how a number starts
-        self.eyes = (_IN_A_WORD * visible[first] | _AFTER_A_DIGIT | _ALWAYS * always).astype("B")
 
     @cached_property
     def _sorted(self) -> list[bytes]:
@@ -68,6 +54,17 @@ class Spelling:
             if whole_tokens and word.endswith(taken_back) and self._begins_a_token(taken_back):
                 return Start(prefix, tuple(ids[:kept]), taken_back)
         return Start(prefix, tuple(ids))
+
+    def place_to_stop(self, ids: tuple[int, ...], least: int) -> int:
+        """The first end of a sentence after so many tokens, or else of a word or a character."""
+        spelt = [self.tokenizer.spellings[token] for token in ids]
+        neatness = {len(ids): 0}
+        for n in range(least, len(ids)):
+            text = b"".join(spelt[:n]).decode(errors="ignore")
+            if spelt[n][0] >> 6 != 2 and text.strip():
+                between_words = spelt[n].startswith(b" ") or not text[-1].isascii()
+                neatness[n] = between_words * (1 + bool(_SENTENCE_END.match(text[-1])))
+        return min(neatness, key=lambda n: (-neatness[n], n))
 
     def text(self, start: Start, ids: tuple[int, ...]) -> str:
         if not start.text:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import codecs
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
 from functools import cached_property
@@ -19,6 +20,11 @@ def normalize(text: str, lowercase: bool, mask: bool) -> str:
     if mask:
         text = masking.mask(text)
     return text.lower() if lowercase else text
+
+
+def gist(text: str) -> str:
+    """What is left without case, spacing and punctuation."""
+    return re.sub(r"\W+", "", text.casefold()) or text
 
 
 class Tokenizer(ABC):
@@ -91,13 +97,18 @@ class TooLongError(ValueError):
         return "an utterance has {}, but the limit is {}".format(*self.args)
 
 
-def encode_utterance(tokenizer: Tokenizer, text: str) -> list[int]:
-    """The ids of an utterance with its `</s>`, or a ValueError if it is past the limit."""
+def encode_utterance(tokenizer: Tokenizer, text: str, shorten: bool = False) -> list[int]:
+    """The ids of an utterance with its `</s>`, or a ValueError if it is past a limit.
+
+    With `shorten`, one of too many tokens loses its middle instead.
+    """
     if len(checks.text("an utterance", text)) > checks.MOST_CHARACTERS:
         raise TooLongError(f"{len(text):,} characters", f"{checks.MOST_CHARACTERS:,}")
     ids = tokenizer.encode(text)
     if len(ids) > checks.MOST_TOKENS:
-        raise TooLongError(f"{len(ids):,} tokens", f"{checks.MOST_TOKENS:,}")
+        if not shorten:
+            raise TooLongError(f"{len(ids):,} tokens", f"{checks.MOST_TOKENS:,}")
+        del ids[checks.MOST_TOKENS // 2 : -checks.MOST_TOKENS // 2]
     ids.append(EOS)
     return ids
 

@@ -86,6 +86,7 @@ def for_fitting(
     options["batch_tokens"], updates = batch, max(1, tokens / batch)
     if valid is not None:
         options["patience"] = max(PATIENCE, round(PATIENCE_UPDATES / updates))
+        options["baseline"] = fine_tuning
     elif "max_minutes" not in given:
         options["epochs"] = math.ceil(UPDATES_WITHOUT_VALIDATION / updates)
     if given.get("optimizer", "adam") == "adam":

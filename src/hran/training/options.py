@@ -36,10 +36,11 @@ class FitOptions:
     max_grad_norm: the mean gradient of an update is clipped to this length.
     dropout: a rate, or rates for any of "embedding", "words", "context", "state" and "output".
     average: validate and keep a moving average of the weights.
+    baseline: validate the first weights too, and keep them if no epoch is better.
     seed: of the order of the batches and of dropout.
     checkpoint, checkpoint_minutes: a file to write after each epoch, every so many minutes and on
-        Ctrl-C.
-    resume: go on from the checkpoint, if there is one.
+        Ctrl-C, SIGTERM or SIGHUP.
+    resume: go on from the checkpoint, if there is one, with its options wherever none is given.
     log: a file that gets a line of JSON for each epoch.
     callback: called with each `Epoch`. Returning False ends training.
     progress: show a progress bar and notices on standard error.
@@ -57,6 +58,7 @@ class FitOptions:
     max_grad_norm: float = 1.0
     dropout: float | Mapping[str, float] = 0.2
     average: bool = False
+    baseline: bool = False
     seed: int = 0
     checkpoint: StrPath | None = None
     checkpoint_minutes: float = 3.0
@@ -73,7 +75,7 @@ class FitOptions:
         for name in ("max_minutes", "learning_rate"):
             if getattr(self, name) is not None:
                 checks.real(name, getattr(self, name), "(0, inf)")
-        for name in ("average", "resume", "progress"):
+        for name in ("average", "baseline", "resume", "progress"):
             checks.flag(name, getattr(self, name))
         checks.whole("batch_tokens", self.batch_tokens, 1, 1 << 31)
         checks.one_of("optimizer", self.optimizer, OPTIMIZERS)
@@ -86,15 +88,18 @@ class FitOptions:
             checks.real("dropout", rate, "[0, 1)")
         if self.epochs is None and self.max_minutes is None and self.patience is None:
             object.__setattr__(self, "epochs", 1)
-        end_is_known = self.epochs is not None or self.max_minutes is not None
         if self.schedule is None:
-            object.__setattr__(self, "schedule", "linear" if end_is_known else "halving")
-        if checks.one_of("schedule", self.schedule, SCHEDULES) == "linear" and not end_is_known:
+            object.__setattr__(self, "schedule", self.usual_schedule)
+        if checks.one_of("schedule", self.schedule, SCHEDULES) == "linear" != self.usual_schedule:
             raise ValueError("the linear schedule needs epochs or max_minutes")
         if self.resume and self.checkpoint is None:
             raise ValueError("resume needs a checkpoint's path")
         if self.callback is not None and not callable(self.callback):
             raise TypeError(f"callback must be callable, not {self.callback!r}")
+
+    @property
+    def usual_schedule(self) -> str:
+        return "halving" if self.epochs is None and self.max_minutes is None else "linear"
 
     @property
     def peak_rate(self) -> float:
@@ -111,7 +116,7 @@ class FitOptions:
 class TrainOptions:
     """
     output: where to save the model. Its checkpoint stands beside it until the run is over.
-    overwrite: allow an existing `output`, checkpoint or `log` to be replaced.
+    overwrite: allow an existing `output`, checkpoint, `log` or `plot` to be replaced.
     valid: validation data. By default some of the training data is held out.
     speaker: whose turns to learn, or "all". By default the answering side, if there plainly is one.
     mask: replace e-mail addresses, phone numbers and long runs of digits by placeholders.

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass, field
 
 LEAST_GAIN = 0.001  # a smaller fall in validation perplexity counts as a stall
@@ -29,6 +30,7 @@ class State:
     rate: float = 0.0
     history: list[Epoch] = field(default_factory=list)
     stopped: bool = False
+    baseline: float | None = None  # the validation perplexity of the first weights, if they count
     # Within the current epoch:
     batch: int = 0
     tokens: int = 0
@@ -37,7 +39,7 @@ class State:
 
     def stalls(self) -> list[bool]:
         """For each validated epoch, whether it failed to improve on those before."""
-        found, best = [], float("inf")
+        found, best = [], math.inf
         for epoch in self.history:
             if epoch.valid_perplexity is not None:
                 found.append(not epoch.valid_perplexity < best * (1 - LEAST_GAIN))
@@ -45,5 +47,7 @@ class State:
         return found
 
     def best(self) -> Epoch | None:
-        validated = [epoch for epoch in self.history if epoch.valid_perplexity is not None]
+        """None if no epoch was validated, or none is better than the baseline."""
+        bar = self.baseline or math.inf
+        validated = [epoch for epoch in self.history if (epoch.valid_perplexity or bar) < bar]
         return min(validated, key=lambda epoch: epoch.valid_perplexity or 0, default=None)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 import time
 from dataclasses import asdict, replace
+from itertools import compress
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -16,12 +17,13 @@ from hran.data.corpus import Corpus
 from hran.engine import Engine
 from hran.files import check_writable
 from hran.model import perplexity_of
-from hran.training.checkpoint import Checkpoint
+from hran.training.checkpoint import Checkpoint, fixed_options
 from hran.training.learner import Learner
 from hran.training.options import FitOptions
 from hran.training.ranks import Ranks
 from hran.training.report import Report
 from hran.training.schedule import Schedule
+from hran.training.signals import STOPS, HeldSignals
 from hran.training.state import Epoch, State
 from hran.weights import FlatWeights
 
@@ -29,10 +31,7 @@ if TYPE_CHECKING:
     from hran.model import Model
 
 VISITS_A_TOKEN = 12  # the rest of a token's work costs about as much as so many context utterances
-# The options that a checkpoint's run must share with the one that resumes it.
-FIXED = ["batch_tokens", "optimizer", "patience", "average", "seed"]
-FIXED += ["weight_decay", "max_grad_norm"]
-CHANGEABLE = ["epochs", "schedule"]  # but the same in every rank
+CHANGEABLE = ["epochs", "schedule"]  # on resuming, but the same in every rank
 
 
 class Trainer:
@@ -44,40 +43,40 @@ class Trainer:
         options: FitOptions,
         ranks: Ranks,
     ) -> None:
-        if valid is None and (options.patience or options.schedule == "halving"):
-            raise ValueError("patience and the halving schedule need validation data")
+        if valid is None and (
+            options.patience or options.baseline or options.schedule == "halving"
+        ):
+            raise ValueError("patience, baseline and the halving schedule need validation data")
         self.model, self.corpus, self.valid, self.options = model, corpus, valid, options
         self.ranks = ranks
         self.report = Report(options.progress and ranks.leads, options.log if ranks.leads else None)
         self.state = State()
         self.best: Floats | None = None
-        self.whole = True  # whether the state and the learner's arrays agree, so can be saved
+        self.signals = HeldSignals(options.checkpoint is not None)
         self.schedule = Schedule(options, int(corpus.lengths.sum()))
-        self._publish(None)
         self.learner = Learner(model, options.optimizer, options.average)
         self.description = self._describe_run()
         self.checkpoint: Checkpoint | None = None
         if options.checkpoint is not None:
-            self.checkpoint = Checkpoint(options.checkpoint, self.learner, self.description)
+            self.checkpoint = Checkpoint(options, self.learner, self.description)
 
     def _describe_run(self) -> dict[str, Any]:
-        options = self.options
-        return {name: getattr(options, name) for name in FIXED} | {
-            "learning_rate": options.peak_rate,
-            "dropout": options.dropout_rates,
+        return fixed_options(self.options) | {
             "data": [self.corpus.fingerprint(), self.valid and self.valid.fingerprint()],
             "config": [asdict(self.model.config), len(self.model.tokenizer)],
         }
 
     def run(self) -> list[Epoch]:
+        """A run that diverges leaves the model as it was."""
+        before = self.model._engine, self.model.history
         self._start()
         try:
-            while not self.schedule.is_over(self.state):
-                self._train_epoch()
-                self._end_epoch()
-        except KeyboardInterrupt:
-            if self.whole:
-                self._save()
+            with self.signals:
+                while not self.schedule.is_over(self.state):
+                    self._train_epoch()
+                    self._end_epoch()
+        except FloatingPointError:
+            self.model._engine, self.model.history = before
             raise
         finally:
             self.report.close()
@@ -93,7 +92,7 @@ class Trainer:
                 if self.options.resume and self.checkpoint.path.exists():
                     state, best = self.checkpoint.read()
                     self.report.notice(f"resuming after update {state.updates:,}")
-            self.report.start_log(state.history)
+            self.report.start_log(state.history, self.options.resume)
             return state, best
 
         own = self.description | {name: getattr(self.options, name) for name in CHANGEABLE}
@@ -109,6 +108,8 @@ class Trainer:
             self.report.notice(
                 f"left out {too_long:,} utterances of more than {checks.MOST_TOKENS:,} tokens"
             )
+        if self.options.baseline and not self.state.updates:
+            self.state.baseline, self.best = self._validate(), self.learner.result.copy()
         self.saved_at = self.state.seconds
         self.clock_origin = time.monotonic() - self.state.seconds
 
@@ -123,6 +124,16 @@ class Trainer:
             self.report.update(self.state, done or of_the_epoch, done > 0)
             if self.state.seconds - self.saved_at >= 60 * options.checkpoint_minutes:
                 self._save()
+            self._heed_signals()
+
+    def _heed_signals(self) -> None:
+        """If any rank has been told to stop, save the run and let all of them hear it."""
+        heard = np.array([number in self.signals.heard for number in STOPS], np.float64)
+        self.ranks.add_up(heard)
+        if heard.any():
+            self.ranks.decide(self._save)
+            self.signals.heard.update(compress(STOPS, heard))
+            self.signals.deliver()
 
     def _update(self, batch: Ints) -> None:
         options, state, learner = self.options, self.state, self.learner
@@ -138,7 +149,6 @@ class Trainer:
 
         tokens, number = int(lengths.sum()), state.updates + 1
         rate = self.schedule.rate(state, tokens)
-        self.whole = False
         norm = math.nan
         if math.isfinite(loss):
             norm = learner.optimizer.update(
@@ -161,7 +171,6 @@ class Trainer:
             loss=state.loss + loss,
             busy_seconds=state.busy_seconds + time.monotonic() - began,
         )
-        self.whole = True
 
     def _diverged(self, what: str) -> FloatingPointError:
         saved = self.checkpoint and self.checkpoint.path.exists()
@@ -171,9 +180,13 @@ class Trainer:
         )
 
     def _validate(self) -> float | None:
-        if self.valid is None:
-            return None
+        """Without validation data, one response shows whether the last update broke the weights."""
         learner, loss = self.learner, np.zeros(1)
+        if self.valid is None:
+            first = self.model._log_probs(learner.workspace, self.corpus, np.zeros(1, int))
+            if not math.isfinite(perplexity_of(-float(first.sum()), len(first))):
+                raise self._diverged("the perplexity")
+            return None
         if self.options.average:
             learner.optimizer.load(learner.result)
         at_once = self.ranks.decide(lambda: self.model._scored_at_once * self.ranks.size)
@@ -181,6 +194,7 @@ class Trainer:
             share = self.ranks.share(batch, self.valid.lengths[batch])
             if len(share):
                 loss -= self.model._log_probs(learner.workspace, self.valid, share).sum(dtype=float)
+            self._heed_signals()
         if self.options.average:
             learner.optimizer.load(learner.weights)
         self.ranks.add_up(loss)
@@ -201,11 +215,10 @@ class Trainer:
             tokens_per_second=state.tokens / state.busy_seconds,
         )
         self.learner.renew_workspace()
-        self.whole = False
-        self.state = State(state.updates, state.seconds, state.rate, [*state.history, epoch])
-        if options.patience and self.state.best() is epoch:
+        history = [*state.history, epoch]
+        self.state = State(state.updates, state.seconds, state.rate, history, False, state.baseline)
+        if (options.patience or state.baseline) and self.state.best() is epoch:
             self.best = self.learner.result.copy()
-        self.whole = True
         self.report.epoch(epoch)
         self.model.history = self.state.history
         if options.callback or not self.schedule.is_over(self.state):
@@ -214,6 +227,7 @@ class Trainer:
             self.state.stopped = self.ranks.decide(lambda: self._calls_a_halt(epoch))
         finally:
             self._save()
+        self._heed_signals()
 
     def _calls_a_halt(self, epoch: Epoch) -> bool:
         return self.options.callback is not None and self.options.callback(epoch) is False
@@ -222,12 +236,13 @@ class Trainer:
         self.saved_at = self.state.seconds
         if self.checkpoint and self.ranks.leads:
             self.learner.renew_workspace()
-            self.checkpoint.write(self.state, self.best)
+            with self.report.surviving("the checkpoint"):
+                self.checkpoint.write(self.state, self.best)
 
-    def _publish(self, flat: Floats | None) -> None:
-        """Give the model these weights, or its own again, to pack only if someone calls it."""
+    def _publish(self, flat: Floats) -> None:
+        """Give the model these weights, to pack only if someone calls it."""
         engine = self.model._engine
-        weights = engine.weights if flat is None else FlatWeights(self.learner.layout, flat)
+        weights = FlatWeights(self.learner.layout, flat)
         self.model._engine = Engine(weights, engine.precision, engine.threads)
 
     def _finish(self) -> None:
@@ -244,4 +259,10 @@ class Trainer:
         if self.best is not None and best is not None:
             self.report.notice(
                 f"kept epoch {best.epoch}, with validation perplexity {best.valid_perplexity:.2f}"
+            )
+        elif self.best is not None:
+            self.report.notice(
+                f"kept the weights that it began with: no epoch improved on their validation "
+                f"perplexity of {self.state.baseline:.2f}",
+                always=self.ranks.leads,
             )
