@@ -8,7 +8,6 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-import hran
 from hran.reading import source
 from hran.reading.reader import ReadOptions, read_file
 
@@ -90,15 +89,6 @@ SAVINGS = {
     "gbk": lambda text: text.encode("gbk"),
     "gzip and blank lines": lambda text: gzip.compress(f"\n{text}\n\n".encode()),
 }
-
-
-@pytest.fixture
-def read(tmp_path):
-    def read(contents, name="data.csv", **options):
-        (tmp_path / name).write_bytes(contents.encode() if isinstance(contents, str) else contents)
-        return hran.read_dialogues(tmp_path / name, **options)
-
-    return read
 
 
 @pytest.mark.parametrize("saving", SAVINGS)

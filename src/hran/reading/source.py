@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import gzip
 import io
-import math
 import os
 import re
 import zlib
@@ -15,14 +14,17 @@ from itertools import chain
 from pathlib import Path
 from typing import IO, Any, NamedTuple
 
-import charset_normalizer
+import chardet
 
 from hran.files import StrPath
 
 SAMPLE_BYTES = 1 << 20
 CHUNK_CHARACTERS = 1 << 16
-MOST_CHAOS = 0.9  # charset_normalizer's measure, past which bytes are not text
-ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252", "gb18030"]
+ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-le"]
+ENCODINGS += ["utf-32-be", "cp1252", "gb18030"]
+# ASCII says nothing of the encoding, and drowns what does. Whole pairs go, for UTF-16's sake.
+_AMID_ASCII = re.compile(rb"(?<=[\x01-\x7f]{6})(?:[\x01-\x7f]{2}){1,999}(?=[\x01-\x7f]{6})")
+_MEND_OR_NAME = "mend it, or name the file's encoding with --encoding"
 
 
 class Record(NamedTuple):
@@ -50,7 +52,7 @@ class Source:
         chunk = self._text.read(CHUNK_CHARACTERS)
         if bad := re.search("[\udc80-\udcff]", chunk):
             line = self._line + chunk.count("\n", 0, bad.start())
-            raise self.error(line, f"this is not {self.encoding} text; name the file's encoding")
+            raise self.error(line, f"this is not {self.encoding} text; {_MEND_OR_NAME}")
         self._line += chunk.count("\n")
         return chunk
 
@@ -88,7 +90,9 @@ def open_source(file: StrPath | IO[bytes], encoding: str | None = None) -> Itera
     except (EOFError, zlib.error, gzip.BadGzipFile) as error:
         raise ValueError(f"{name} is a damaged gzip file: {error}") from None
     except UnicodeDecodeError as error:
-        raise ValueError(f"{name} is not {encoding} text ({error.reason})") from None
+        raise ValueError(
+            f"{name} is not {encoding} text ({error.reason}); {_MEND_OR_NAME}"
+        ) from None
     except LookupError as error:
         if type(error) is not LookupError:
             raise
@@ -100,15 +104,19 @@ def _buffered(file: Any) -> io.BufferedReader[Any]:
 
 
 def _encoding_of(name: str, sample: bytes) -> str:
-    if len(sample) == SAMPLE_BYTES:  # end it between two characters, of one byte or of two
-        ends = [2 * sample[::2].rfind(end) for end in (b"\n", b" ")]
-        sample = sample[: next((end for end in ends if end > 0), SAMPLE_BYTES)]
-    matches = charset_normalizer.from_bytes(
-        sample, cp_isolation=ENCODINGS, threshold=math.inf, preemptive_behaviour=False
-    )
-    # A few bytes of UTF-8, such as "Hi!", can look tidier as something else.
-    sure = [match for match in matches if match.encoding == "utf_8" and b"\0" not in sample]
-    likely = sure or [match for match in matches if match.chaos < MOST_CHAOS]
-    if not likely or sample.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"PAR1")):
-        raise ValueError(f"{name} is not text; save it as CSV or JSON, or name its encoding")
-    return likely[0].encoding
+    telling = _AMID_ASCII.sub(b"", sample)
+    found = chardet.detect(
+        telling, include_encodings=ENCODINGS, no_match_encoding=None, compat_names=False
+    )["encoding"]
+    if found is None and b"\0" in sample:
+        raise ValueError(f"{name} is not text; save it as CSV or JSON, or give --encoding")
+    if found is None or (not found.startswith("utf") and _is_mostly_utf8(telling)):
+        return "utf-8"  # whose decoder refuses a damaged line by its number
+    return found
+
+
+def _is_mostly_utf8(sample: bytes) -> bool:
+    """One bad byte rules UTF-8 out for a detector, whose next guess would garble all the rest."""
+    text = sample.decode(errors="replace")
+    bad = text.count("\ufffd") - sample.count("\ufffd".encode())
+    return len(re.findall("[^\0-\x7f]", text)) >= 2 * bad
