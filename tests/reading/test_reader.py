@@ -168,7 +168,25 @@ def test_a_row_may_hold_a_turn_and_its_answer(read, names):
 def test_unquoted_tsv_and_cells_of_many_lines(read):
     assert read('chat\ttext\n1\t"Hi" she said\n1\tok\n') == [['"Hi" she said', "ok"]]
     assert read('chat,text\n1,"a\n\nb"\n1,' + "x" * 200_000) == [["a\n\nb", "x" * 200_000]]
-    assert csv.field_size_limit() == 131_072
+
+
+def test_the_csv_limit_of_the_process_is_neither_changed_nor_obeyed(read, monkeypatch):
+    seen, lines = set(), source.Source.lines
+
+    def watched(self):
+        for line in lines(self):
+            seen.add(csv.field_size_limit())
+            yield line
+
+    monkeypatch.setattr(source.Source, "lines", watched)
+    usual = csv.field_size_limit(3)
+    try:
+        assert read("chat,text\n1,hello\n1,there") == [["hello", "there"]]
+        with pytest.raises(ValueError, match="quotes"):
+            read('chat,text\n1,"hello')
+    finally:
+        seen.add(csv.field_size_limit(usual))
+    assert seen == {3}
 
 
 def test_what_is_dropped_is_counted(tmp_path):

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import csv
 import json
 import re
 from collections.abc import Iterator
@@ -10,18 +9,18 @@ from itertools import islice
 from typing import Any
 
 from hran.reading import json_records
+from hran.reading.long_csv import parser
 from hran.reading.source import Source
 from hran.reading.table_header import Columns, Header
 
 Rows = Iterator[tuple[int, list[str]]]  # the line and the cells of each
-LONGEST_CELL = 1 << 30
 
 
 def _reader(lines: Any, header: Header, quoted: bool) -> Any:
-    return csv.reader(
+    return parser.reader(
         (line + "\n" for line in islice(lines, header.line, None)),
         delimiter=header.delimiter,
-        quoting=csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE,
+        quoting=parser.QUOTE_MINIMAL if quoted else parser.QUOTE_NONE,
         skipinitialspace=True,
         strict=True,
     )
@@ -31,7 +30,7 @@ def _is_quoted(source: Source, header: Header) -> bool:
     """Spreadsheets quote the cells of a TSV; scripts that join them with tabs do not."""
     try:
         list(_reader(source.head, header, True))
-    except csv.Error as error:
+    except parser.Error as error:
         return header.delimiter != "\t" or "end of data" in str(error)
     return True
 
@@ -39,7 +38,6 @@ def _is_quoted(source: Source, header: Header) -> bool:
 def csv_rows(source: Source, header: Header) -> Rows:
     """The line and the trimmed cells of each row that has any."""
     width, line = len(header.names), header.line + 1
-    usual_limit = csv.field_size_limit(LONGEST_CELL)
     try:
         reader = _reader(source.lines(), header, _is_quoted(source, header))
         for row in reader:
@@ -53,10 +51,8 @@ def csv_rows(source: Source, header: Header) -> Rows:
             if any(cells) and cells[:width] != header.names:
                 yield line, cells
             line = header.line + reader.line_num + 1
-    except csv.Error as error:
+    except parser.Error as error:
         raise source.error(line, f"the quotes of this row are broken ({error})") from None
-    finally:
-        csv.field_size_limit(usual_limit)
 
 
 def json_header(source: Source, columns: Columns, lone_turns: bool) -> Header | None:

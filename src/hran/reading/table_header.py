@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import csv
 import re
 from collections.abc import Iterator
 from dataclasses import astuple, dataclass
 from itertools import islice
 
+from hran.reading.long_csv import parser
 from hran.reading.source import Source
 
 DELIMITERS = ",\t;|"
@@ -102,7 +102,7 @@ class Header:
 
 
 def _cells(line: str, delimiter: str) -> list[str]:
-    cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
+    cells = next(parser.reader([line], delimiter=delimiter, skipinitialspace=True))
     return [cell.strip() for cell in cells]
 
 
