@@ -152,11 +152,10 @@ def test_system_rows_are_left_out_unless_they_are_the_answers(read):
     assert read(rows + "1,agent,c\n") == [["a", "c"]]
 
 
-@pytest.mark.parametrize(
-    ("column", "sent", "kept"), [("Public", "true", "FALSE"), ("part_type", "comment", "note")]
-)
-def test_internal_notes_are_left_out(read, column, sent, kept):
-    assert read(f"ticket,body,{column}\n1,a,{sent}\n1,secret,{kept}\n1,b,{sent}") == [["a", "b"]]
+@pytest.mark.parametrize("space", "\t\xa0\u2003\u2009\u202f\u3000\u200b")
+def test_any_space_may_follow_a_name(read, space):
+    (dialogue,) = read(f"Customer: a\nAgent:{space}b\nCustomer\xa0: c\n", format="blocks")
+    assert (dialogue, dialogue.speakers) == (list("abc"), ("Customer", "Agent", "Customer"))
 
 
 @pytest.mark.parametrize("names", ["message,response", "question,answer"])

@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import Any
 
+from hran.reading import internal
 from hran.reading.source import Record, Source
 
 SUFFIXES = (".json", ".jsonl", ".ndjson")
@@ -112,7 +113,7 @@ def read_json(source: Source) -> Iterator[Record]:
         if isinstance(value, dict) and _field(value, MESSAGE_KEYS) is None:
             lists = [item for item in value.values() if isinstance(item, list) and item]
             if len(lists) == 1:  # such as {"data": [...]}
-                value = {"messages": lists[0]}
+                value = value | {"messages": lists[0]}
         yield from _from_record(source, line, value)
 
 
@@ -132,6 +133,9 @@ def _from_record(source: Source, line: int, record: Any) -> Iterator[Record]:
         raise source.error(
             line, f"expected a list of turns, or 'messages' or 'conversations', but found {found}"
         )
+    if isinstance(record, dict) and internal.is_internal(source, line, record.items()):
+        source.left_out["internal dialogues"] += 1
+        return iter(())
     return _from_list(source, ((line, item) for item in items))
 
 
@@ -157,6 +161,8 @@ def _from_list(source: Source, items: Iterable[tuple[int, Any]]) -> Iterator[Rec
 def _message(source: Source, line: int, item: Any) -> tuple[str, str | None] | None:
     speaker, content = None, item
     if isinstance(item, dict):
+        if internal.leaves_out(source, line, item.items()):
+            return None
         speaker, content = label_of(_field(item, SPEAKER_KEYS)), _field(item, TEXT_KEYS)
         calls = content is None and ("tool_calls" in item or "function_call" in item)
         if calls or (speaker or "").lower() in NOT_SPEAKERS:
@@ -168,7 +174,7 @@ def _message(source: Source, line: int, item: Any) -> tuple[str, str | None] | N
                 f"expected 'messages' or 'conversations', or a message with 'content', 'value', "
                 f"'text' or 'message', but found the keys {list(item)[:8]}",
             )
-    return text_of(source, content), speaker
+    return text_of(source, line, content), speaker
 
 
 def label_of(value: Any) -> str | None:
@@ -178,19 +184,21 @@ def label_of(value: Any) -> str | None:
     return None if value is None else _SURROGATE.sub("\ufffd", str(value).strip())
 
 
-def text_of(source: Source, content: Any) -> str:
-    text, halves = _SURROGATE.subn("\ufffd", _join_parts(source, content))
+def text_of(source: Source, line: int, content: Any) -> str:
+    text, halves = _SURROGATE.subn("\ufffd", _join_parts(source, line, content))
     source.left_out["halves of characters, now U+FFFD"] += halves
     return text
 
 
-def _join_parts(source: Source, content: Any) -> str:
+def _join_parts(source: Source, line: int, content: Any) -> str:
     if isinstance(content, list):
-        return " ".join(filter(None, (_join_parts(source, part) for part in content)))
+        return " ".join(filter(None, (_join_parts(source, line, part) for part in content)))
     if not isinstance(content, dict):
         return "" if content is None else str(content)
+    if internal.leaves_out(source, line, content.items()):
+        return ""
     kind = str(content.get("type", "text"))
     if kind.endswith("text") and (text := _field(content, TEXT_KEYS)) is not None:
-        return _join_parts(source, text)
+        return _join_parts(source, line, text)
     source.left_out["parts of messages that are not text"] += 1
     return ""

@@ -115,7 +115,7 @@ def _records(
     if layout == "json":
         cells = rows.json_rows(source, header, options.columns)
     else:
-        cells = rows.csv_rows(source, header)
+        cells = rows.csv_rows(source, header, options.columns)
     if layout == "ubuntu":
         return tables.read_pairs(source, header, cells)
     return tables.read_table(source, header, cells, options.columns, lone_turns)

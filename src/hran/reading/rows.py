@@ -5,10 +5,10 @@ from __future__ import annotations
 import json
 import re
 from collections.abc import Iterator
-from itertools import islice
+from itertools import compress, islice
 from typing import Any
 
-from hran.reading import json_records
+from hran.reading import internal, json_records
 from hran.reading.long_csv import parser
 from hran.reading.source import Source
 from hran.reading.table_header import Columns, Header
@@ -35,8 +35,11 @@ def _is_quoted(source: Source, header: Header) -> bool:
     return True
 
 
-def csv_rows(source: Source, header: Header) -> Rows:
-    """The line and the trimmed cells of each row that has any."""
+def csv_rows(source: Source, header: Header, columns: Columns) -> Rows:
+    """The line and the trimmed cells of each row that has any, and is not internal."""
+    text = header.find("text", columns.text)
+    marks = [n != text and internal.may_mark(name) for n, name in enumerate(header.names)]
+    named = list(compress(header.names, marks))
     width, line = len(header.names), header.line + 1
     try:
         reader = _reader(source.lines(), header, _is_quoted(source, header))
@@ -48,7 +51,9 @@ def csv_rows(source: Source, header: Header) -> Rows:
                     f"this row has {len(cells)} cells but the header has {width}; a cell that "
                     f"holds {header.delimiter!r} must be in double quotes",
                 )
-            if any(cells) and cells[:width] != header.names:
+            is_message = any(cells) and cells[:width] != header.names
+            fields = zip(named, compress(cells, marks), strict=True)
+            if is_message and not internal.leaves_out(source, line, fields):
                 yield line, cells
             line = header.line + reader.line_num + 1
     except parser.Error as error:
@@ -73,12 +78,13 @@ def json_header(source: Source, columns: Columns, lone_turns: bool) -> Header | 
 def json_rows(source: Source, header: Header, columns: Columns) -> Rows:
     text = header.find("text", columns.text)
 
-    def cell(place: int, value: Any) -> str:
+    def cell(line: int, place: int, value: Any) -> str:
         if place == text:
-            return json_records.text_of(source, value).strip()
+            return json_records.text_of(source, line, value).strip()
         return json_records.label_of(value) or ""
 
     for line, record in json_records.top_level(source):
         if not isinstance(record, dict):
             raise source.error(line, "expected a message, like the first record")
-        yield line, [cell(n, record.get(name)) for n, name in enumerate(header.names)]
+        if not internal.leaves_out(source, line, record.items()):
+            yield line, [cell(line, n, record.get(name)) for n, name in enumerate(header.names)]

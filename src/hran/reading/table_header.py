@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
 from dataclasses import astuple, dataclass
 from itertools import islice
 
+from hran.reading.cells import plain
+from hran.reading.internal import rule_for
 from hran.reading.long_csv import parser
 from hran.reading.source import Source
 
@@ -50,9 +51,6 @@ KNOWN = {
     "context": _names("context question prompt query input 问题"),
     "response": [*_names("groundtruthutterance utterance"), *_ANSWERS],
     "answer": _ANSWERS,
-    "public": _names("public ispublic"),
-    "private": _names("private isprivate internal isinternal"),
-    "kind": _names("parttype messagetype commenttype type visibility"),
     "label": _names("label flag"),
 }
 
@@ -65,10 +63,6 @@ class Columns:
     dialogue: str | None = None
     speaker: str | None = None
     order: str | None = None
-
-
-def plain(name: str) -> str:
-    return re.sub(r"[\W_]", "", name.casefold()) or name.strip()
 
 
 @dataclass(frozen=True)
@@ -121,7 +115,8 @@ def find_header(source: Source, columns: Columns) -> Header | None:
 
     def count(header: Header) -> int:
         found = set(map(plain, header.names))
-        return len(found & known) + 2 * len(found & given)
+        marks = {plain(name) for name in header.names if rule_for(name)}
+        return len(found & known | marks) + 2 * len(found & given)
 
     return max(
         (header for header in _candidates(source) if count(header) > 1), key=count, default=None

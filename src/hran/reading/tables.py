@@ -16,12 +16,6 @@ from hran.reading.source import Record, Source
 from hran.reading.table_header import Columns, Header
 from hran.reading.text_lines import END_OF_TURN, is_right, join_messages, split_turns
 
-# The values, in each kind of column, that mark a message which the other side never saw.
-PRIVATE = {
-    "public": {"false", "0", "no", "n"},
-    "private": {"true", "1", "yes", "y"},
-    "kind": {"note", "internal", "internal note", "internal_note", "private", "private note"},
-}
 _ROUNDED_ID = re.compile(r"\d([.,]\d{1,5})?E\+\d\d")
 
 
@@ -88,14 +82,8 @@ def _places(source: Source, header: Header, columns: Columns, lone_turns: bool) 
 def _messages(
     source: Source, header: Header, rows: Rows, places: dict[str, int]
 ) -> Iterator[tuple[int, list[str], str, str]]:
-    """The line, cells, text and speaker of each message that was sent."""
-    marks = [
-        (n, marked) for role, marked in PRIVATE.items() if (n := header.find(role)) is not None
-    ]
+    """The line, cells, text and speaker of each message."""
     for line, cells in rows:
-        if any(cells[n].lower() in marked for n, marked in marks):
-            source.left_out["internal notes"] += 1
-            continue
         messages = [
             (cells[places["text"]], cells[places["speaker"]] if "speaker" in places else "")
         ]

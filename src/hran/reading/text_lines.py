@@ -6,15 +6,20 @@ import json
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from itertools import groupby
+from itertools import compress, groupby
 
+from hran.reading import internal
 from hran.reading.source import Record, Source
 
 END_OF_UTTERANCE = re.compile("__eou__", re.IGNORECASE)
 END_OF_TURN = re.compile("__eot__", re.IGNORECASE)
 _LABEL = re.compile(r"[01]([.,]0*)?(e[+-]?0+)?|true|false", re.IGNORECASE)
 _QUOTED = re.compile(r'"((?:[^"]|"")*)"')
-_NAMED = re.compile(r"\s*(?:\[[\d :./,APMapm-]+\]\s*)?(\w[\w .'-]{0,29}?) ?(?:: |:\t|:$|：)(.*)")
+_NAMED = re.compile(
+    r"\s*(?:\[[\d\s:./,APMapm-]+\]\s*)?"
+    r"(\w(?:[\w.'-]|[^\S\t]){0,29}?(?:[(\[][\w ]{1,20}[)\]])?)"  # such as "Agent (note)"
+    r"[^\S\t]?(?::[\s\u200b\ufeff]|:$|：)(.*)"
+)
 
 
 def split_turns(text: str) -> list[str]:
@@ -85,13 +90,14 @@ def read_blocks(source: Source) -> Iterator[Record]:
     """One turn a line. If most lines start with one of a few names and a colon, those speak."""
     lines = [line for line in source.head if line.strip()]
     names = [match[1] for match in map(_NAMED.match, lines) if match]
-    named = len(names) >= 0.7 * len(lines) and len(set(names)) <= max(2, len(names) / 2)
+    cast = {name for name in names if not internal.is_internal(source, 1, [("speaker", name)])}
+    named = len(names) >= 0.7 * len(lines) and len(cast) <= max(2, len(names) / 2)
     for filled, block in groupby(source.lines(), lambda line: bool(line.strip())):
         if filled:
-            yield (_with_speakers if named else Record)(list(block))
+            yield _with_speakers(source, list(block)) if named else Record(list(block))
 
 
-def _with_speakers(lines: list[str]) -> Record:
+def _with_speakers(source: Source, lines: list[str]) -> Record:
     turns: list[str] = []
     speakers: list[str | None] = []
     for line in lines:
@@ -103,7 +109,8 @@ def _with_speakers(lines: list[str]) -> Record:
         else:
             speakers.append(None)
             turns.append(line)
-    return Record(turns, speakers)
+    sent = [not internal.leaves_out(source, 1, [("speaker", name)]) for name in speakers]
+    return Record(list(compress(turns, sent)), list(compress(speakers, sent)))
 
 
 def line_layout(source: Source, unmarked: str | None = None) -> str | None:
