@@ -1,7 +1,9 @@
+import pickle
+
 import pytest
 
 from hran import Dialogue
-from hran.data.dataset import Dataset, pairs
+from hran.data.dataset import Dataset, load_sentences, pairs
 from hran.data.holding_out import essence, hold_out
 from hran.data.summary import summarize
 from hran.reading.reader import ReadOptions
@@ -59,3 +61,16 @@ def test_a_dialogue_is_a_sequence_of_strings():
     assert (len(dialogue), dialogue[-1], dialogue[1:].speakers) == (3, "好\0", (None, "y"))
     assert dialogue == ["a", "", "好\0"]
     assert list(Dialogue([])) == []
+
+
+def test_what_is_context_only_is_never_a_response():
+    speakers = ["user", "user", "bot", "bot", "bot", "user", "bot"]
+    dialogue = Dialogue(list("abcdefg"), speakers, context_only=[1, 2, 3])
+    dataset = Dataset.load([pickle.loads(pickle.dumps(dialogue))], ReadOptions())
+    found = [(context, response) for _, context, response in pairs(dataset.dialogues, 2)]
+    assert found == [(["a b", "c d"], "e"), (["e", "f"], "g")]
+    assert "weight 0    2 turns" in summarize(dataset, masked=False)
+    assert [response for *_, response in pairs([dialogue[2:]], 1)] == ["e", "f", "g"]
+    assert load_sentences([dialogue], ReadOptions())[0] == ["a", "e", "f", "g"]
+    with pytest.raises(ValueError, match="other than those of weight 0"):
+        Dataset.load([dialogue[:4]], ReadOptions())

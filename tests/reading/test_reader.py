@@ -152,6 +152,45 @@ def test_system_rows_are_left_out_unless_they_are_the_answers(read):
     assert read(rows + "1,agent,c\n") == [["a", "c"]]
 
 
+def said(*turns):
+    """A record whose turns are written as role:text."""
+    return {"turns": [dict(zip(("role", "text"), t.split(":"), strict=True)) for t in turns]}
+
+
+def test_system_answers_in_json_only_where_nobody_else_does(read):
+    answered = said("SYSTEM:hi", "USER:a", "SYSTEM:b")
+    prompted = said("system:be brief", "user:c", "user:d")
+    assert read(json_lines([answered, prompted]), "a.jsonl") == [["hi", "a", "b"], ["c", "d"]]
+    assert read(json_lines([answered, said("user:c", "bot:d")]), "a.jsonl") == [["c", "d"]]
+
+
+@pytest.mark.parametrize("as_rows", [False, True])
+@pytest.mark.parametrize(
+    "refusal",
+    [
+        {"content": None, "refusal": "no", "tool_calls": None},
+        {"content": "", "refusal": "no"},
+        {"content": [{"type": "refusal", "refusal": "no"}]},
+    ],
+)
+def test_a_refusal_is_a_turn(read, refusal, as_rows):
+    turns = [{"chat": 1} | turn for turn in ({"content": "a"}, refusal, {"content": "b"})]
+    assert read(json_lines(turns if as_rows else [{"messages": turns}]), "a") == [["a", "no", "b"]]
+
+
+@pytest.mark.parametrize("zero", [0, 0.0, "0", False])
+def test_weight_zero_is_context_only(read, zero):
+    turns = [{"chat": 1, "from": name, "text": name} for name in ("system", "a", "b", "c")]
+    turns[2]["weight"], turns[3]["weight"] = zero, 0.5
+    cells = f"chat,text,weight\n1,a,\n1,b,{zero}\n1,c,1"
+    for contents in (json_lines(turns), json.dumps({"conversations": turns}), cells):
+        (dialogue,) = read(contents, "a")
+        assert (dialogue, dialogue.learnt()) == (list("abc"), [True, False, True])
+    record = json.dumps({"messages": ["a", "b"], "weight": zero})
+    for contents in (record, f"context,response,weight\na,b,{zero}"):
+        assert read(contents, "a")[0].learnt() == [False, False]
+
+
 @pytest.mark.parametrize("space", "\t\xa0\u2003\u2009\u202f\u3000\u200b")
 def test_any_space_may_follow_a_name(read, space):
     (dialogue,) = read(f"Customer: a\nAgent:{space}b\nCustomer\xa0: c\n", format="blocks")

@@ -60,14 +60,14 @@ class Dataset:
             dataset.dialogues += filter(_has_response, reading.dialogues)
         if not dataset.dialogues:
             whose = f" by {', '.join(sorted(dataset.answerers))}" * bool(dataset.answerers)
-            raise ValueError(f"the data has no turn{whose} that answers an earlier one")
+            weighted = any(d.context_only for reading in readings for d in reading.dialogues)
+            but = ", other than those of weight 0" * weighted
+            raise ValueError(f"the data has no turn{whose} that answers an earlier one{but}")
         return dataset
 
 
 def _has_response(dialogue: Dialogue) -> bool:
-    if dialogue.answerers is None:
-        return len(dialogue) > 1
-    return not dialogue.answerers.isdisjoint(dialogue.speakers[1:])
+    return any(dialogue.learnt()[1:])
 
 
 def _from_memory(data: Any) -> Reading:
@@ -87,10 +87,14 @@ def load_sentences(data: Any, options: ReadOptions) -> tuple[list[str], list[Rea
     if readings:
         data = (dialogue for reading in readings for dialogue in reading.dialogues)
     items = checks.items("data", data, "sentences, dialogues or paths")
-    groups = (
-        [item] if isinstance(item, str) else checks.texts("a dialogue", item) for item in items
-    )
-    return [sentence for group in groups for sentence in group if sentence.strip()], readings
+    return [text for item in items for text in _sentences(item) if text.strip()], readings
+
+
+def _sentences(item: Any) -> list[str]:
+    if isinstance(item, str):
+        return [item]
+    unlearnt = set(item.context_only) if isinstance(item, Dialogue) else set()
+    return [turn for n, turn in enumerate(checks.texts("a dialogue", item)) if n not in unlearnt]
 
 
 def pairs(

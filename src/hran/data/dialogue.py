@@ -22,23 +22,28 @@ class Dialogue(Sequence[str]):
     """A sequence of turns. `speakers` has a name, or None, for each.
 
     If `answerers` is a set of names, only their turns are trained and evaluated on.
+    The turns whose places are in `context_only` never are.
     The turns are held as one piece of UTF-8, so that a million dialogues fit in memory.
     """
 
-    __slots__ = ("_text", "answerers", "speakers")
+    __slots__ = ("_text", "answerers", "context_only", "speakers")
 
     def __init__(
         self,
         turns: Iterable[str],
         speakers: Iterable[str | None] | None = None,
         answerers: frozenset[str] | None = None,
+        context_only: Iterable[int] = (),
     ) -> None:
         encoded = [turn.encode() for turn in checks.texts("a dialogue", turns)]
         self._text = _SEPARATOR.join(encoded)
         self.speakers = _shared((None,) * len(encoded) if speakers is None else tuple(speakers))
         self.answerers = answerers
+        self.context_only = tuple(context_only)
         if len(self.speakers) != len(encoded):
             raise ValueError(f"{len(encoded)} turns were given, but {len(self.speakers)} speakers")
+        if not all(0 <= place < len(encoded) for place in self.context_only):
+            raise ValueError(f"context_only must hold places of turns, not {self.context_only}")
 
     def answered_by(self, answerers: frozenset[str] | None) -> Dialogue:
         if answerers == self.answerers:
@@ -46,6 +51,23 @@ class Dialogue(Sequence[str]):
         twin = copy.copy(self)  # which shares the text
         twin.answerers = answerers
         return twin
+
+    def select(self, places: Sequence[int]) -> Dialogue:
+        """The dialogue of those turns alone."""
+        turns, unlearnt = list(self), set(self.context_only)
+        return Dialogue(
+            [turns[n] for n in places],
+            [self.speakers[n] for n in places],
+            self.answerers,
+            [new for new, old in enumerate(places) if old in unlearnt],
+        )
+
+    def learnt(self) -> list[bool]:
+        """Whether each turn is one to learn or to score, given a context."""
+        flags = [self.answerers is None or name in self.answerers for name in self.speakers]
+        for place in self.context_only:
+            flags[place] = False
+        return flags
 
     def __len__(self) -> int:
         return len(self.speakers)
@@ -59,7 +81,7 @@ class Dialogue(Sequence[str]):
     def __getitem__(self, index: slice) -> Dialogue: ...
     def __getitem__(self, index: int | slice) -> str | Dialogue:
         if isinstance(index, slice):
-            return Dialogue(list(self)[index], self.speakers[index], self.answerers)
+            return self.select(range(len(self))[index])
         return list(self)[index]
 
     def __eq__(self, other: object) -> bool:
@@ -76,6 +98,4 @@ class Dialogue(Sequence[str]):
 def mark_responses(dialogue: Sequence[str]) -> tuple[list[str], list[bool]]:
     """A dialogue's turns, and whether each is one to learn or to score."""
     turns = checks.texts("a dialogue", dialogue)
-    if isinstance(dialogue, Dialogue) and dialogue.answerers is not None:
-        return turns, [speaker in dialogue.answerers for speaker in dialogue.speakers]
-    return turns, [True] * len(turns)
+    return turns, dialogue.learnt() if isinstance(dialogue, Dialogue) else [True] * len(turns)

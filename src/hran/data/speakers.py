@@ -20,6 +20,10 @@ _ASKS = re.compile(
 )
 
 
+def is_answerer(name: str) -> bool:
+    return bool(_ANSWERS.fullmatch(name))
+
+
 def count_speakers(dialogues: Iterable[Dialogue]) -> Counter[str]:
     return Counter(name for dialogue in dialogues for name in dialogue.speakers if name)
 
@@ -36,7 +40,7 @@ def answering_side(dialogues: list[Dialogue]) -> frozenset[str] | None:
         return 2 * sum(not names.isdisjoint(d.speakers) for d in dialogues) >= len(dialogues)
 
     everyone = frozenset(count_speakers(dialogues))
-    answering = frozenset(filter(_ANSWERS.fullmatch, everyone))
+    answering = frozenset(filter(is_answerer, everyone))
     asking = frozenset(filter(_ASKS.fullmatch, everyone))
     if answering and usual(answering):
         return answering
@@ -44,18 +48,26 @@ def answering_side(dialogues: list[Dialogue]) -> frozenset[str] | None:
 
 
 def join_turns(dialogue: Dialogue, answerers: frozenset[str] | None) -> Dialogue:
-    """The dialogue as it is trained on."""
+    """The dialogue as it is trained on. What is context only is not joined to a response."""
+    dialogue = dialogue.answered_by(answerers if any(dialogue.speakers) else None)
     turns: list[list[str]] = []
     speakers: list[str | None] = []
-    for turn, speaker in zip(dialogue, dialogue.speakers, strict=True):
+    context_only: set[int] = set()
+    unlearnt, learnt = set(dialogue.context_only), dialogue.learnt()
+    first = 0  # of the messages in the last turn
+    for n, (turn, speaker) in enumerate(zip(dialogue, dialogue.speakers, strict=True)):
         if not turn.strip():
             continue
-        if speaker and speakers and speaker.casefold() == (speakers[-1] or "").casefold():
+        same = speaker and speakers and speaker.casefold() == (speakers[-1] or "").casefold()
+        apart = (n in unlearnt and learnt[first]) or (first in unlearnt and learnt[n])
+        if same and not apart:
             turns[-1].append(turn)
         else:
+            first = n
             turns.append([turn])
             speakers.append(speaker)
-    answerers = answerers if any(speakers) else None
+        if n in unlearnt:
+            context_only.add(len(turns) - 1)
     if len(turns) == len(dialogue):
-        return dialogue.answered_by(answerers)
-    return Dialogue(map(" ".join, turns), speakers, answerers)
+        return dialogue
+    return Dialogue(map(" ".join, turns), speakers, dialogue.answerers, sorted(context_only))

@@ -40,13 +40,18 @@ def _files(readings: list[Reading]) -> tuple[list[tuple[str, str]], Counter[str]
     return rows, sum((reading.left_out for reading in readings), Counter())
 
 
+def _context_only(readings: list[Reading]) -> int:
+    return sum(len(dialogue.context_only) for reading in readings for dialogue in reading.dialogues)
+
+
 def _lines(rows: list[tuple[str, str]]) -> list[str]:
     return [f"{name:12}{printable(value)}" for name, value in rows]
 
 
 def summarize_sentences(count: int, readings: list[Reading]) -> str:
     rows, left_out = _files(readings)
-    rows += [("sentences", f"{count:,}"), ("left out", _counted(left_out) or "nothing")]
+    left_out["turns of weight 0"] = _context_only(readings)
+    rows += [("sentences", f"{count:,}"), ("left out", _counted(+left_out) or "nothing")]
     return "\n".join(_lines(rows))
 
 
@@ -74,6 +79,8 @@ def summarize(dataset: Dataset, masked: bool, detailed: bool = False) -> str:
     rows.append(
         ("responses", f"{responses:,}: {side if dataset.answerers else 'every turn but the first'}")
     )
+    if unlearnt := _context_only(dataset.readings):
+        rows.append(("weight 0", f"{unlearnt:,} turns, which are context only"))
     left_out["dialogues without a response to learn"] = len(read) - len(dataset.dialogues)
     rows.append(("left out", _counted(+left_out) or "nothing"))
     found = f"{_counted(placeholders)}, so that replies cannot leak them"

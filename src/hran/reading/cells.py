@@ -24,3 +24,8 @@ def truth(value: object) -> bool | None:
         return _TRUTH[text]
     number = _ZERO_OR_ONE.fullmatch(text)
     return number[1] == "1" if number else None
+
+
+def is_weightless(weight: object) -> bool:
+    """Whether a `weight` makes its message context only."""
+    return weight is not None and weight != "" and truth(weight) is False

@@ -7,14 +7,14 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from hran.reading import internal
+from hran.reading import internal, system_messages
+from hran.reading.cells import is_weightless
 from hran.reading.source import Record, Source
 
 SUFFIXES = (".json", ".jsonl", ".ndjson")
 MESSAGE_KEYS = ("messages", "conversations", "conversation", "dialogue", "dialog", "turns")
 TEXT_KEYS = ("content", "value", "text", "message", "utterance", "parts")
 SPEAKER_KEYS = ("role", "from", "speaker", "sender", "author")
-NOT_SPEAKERS = {"system", "developer", "tool", "function", "function_call", "observation"}
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _CONTENT = re.compile(r"\S")
 
@@ -136,13 +136,17 @@ def _from_record(source: Source, line: int, record: Any) -> Iterator[Record]:
     if isinstance(record, dict) and internal.is_internal(source, line, record.items()):
         source.left_out["internal dialogues"] += 1
         return iter(())
-    return _from_list(source, ((line, item) for item in items))
+    found_records = _from_list(source, ((line, item) for item in items))
+    if isinstance(record, dict) and is_weightless(weight_of(record)):
+        return (each._replace(context_only=range(len(each.turns))) for each in found_records)
+    return found_records
 
 
 def _from_list(source: Source, items: Iterable[tuple[int, Any]]) -> Iterator[Record]:
     """A list holds either the messages of one dialogue, or dialogues."""
     turns: list[str] = []
     speakers: list[str | None] = []
+    context_only: list[int] = []
     holds_dialogues = False
     for line, item in items:
         is_dialogue = holds_turns(item)
@@ -152,10 +156,12 @@ def _from_list(source: Source, items: Iterable[tuple[int, Any]]) -> Iterator[Rec
             holds_dialogues = True
             yield from _from_record(source, line, item)
         elif message := _message(source, line, item):
+            if isinstance(item, dict) and is_weightless(weight_of(item)):
+                context_only.append(len(turns))
             turns.append(message[0])
             speakers.append(message[1])
     if not holds_dialogues:
-        yield Record(turns, speakers)
+        yield Record(turns, speakers, context_only)
 
 
 def _message(source: Source, line: int, item: Any) -> tuple[str, str | None] | None:
@@ -164,9 +170,13 @@ def _message(source: Source, line: int, item: Any) -> tuple[str, str | None] | N
         if internal.leaves_out(source, line, item.items()):
             return None
         speaker, content = label_of(_field(item, SPEAKER_KEYS)), _field(item, TEXT_KEYS)
-        calls = content is None and ("tool_calls" in item or "function_call" in item)
-        if calls or (speaker or "").lower() in NOT_SPEAKERS:
-            source.left_out["system and tool messages"] += 1
+        content = or_refusal(item, content)
+        role = (speaker or "").lower()
+        calls = "tool_calls" in item or "function_call" in item
+        if role in system_messages.TOOLS or (
+            content is None and (calls or role == system_messages.SYSTEM)
+        ):
+            source.left_out[system_messages.COUNTED_AS] += 1
             return None
         if content is None and not {key.lower() for key in item} & set(TEXT_KEYS):
             raise source.error(
@@ -175,6 +185,16 @@ def _message(source: Source, line: int, item: Any) -> tuple[str, str | None] | N
                 f"'text' or 'message', but found the keys {list(item)[:8]}",
             )
     return text_of(source, line, content), speaker
+
+
+def or_refusal(message: dict[str, Any], content: Any) -> Any:
+    """OpenAI puts what a model says when it declines in a field of its own."""
+    refusal = message.get("refusal")
+    return refusal if not content and refusal and isinstance(refusal, str) else content
+
+
+def weight_of(record: dict[str, Any]) -> Any:
+    return record.get("weight", record.get("Weight"))
 
 
 def label_of(value: Any) -> str | None:
@@ -198,7 +218,8 @@ def _join_parts(source: Source, line: int, content: Any) -> str:
     if internal.leaves_out(source, line, content.items()):
         return ""
     kind = str(content.get("type", "text"))
-    if kind.endswith("text") and (text := _field(content, TEXT_KEYS)) is not None:
+    text = or_refusal(content, _field(content, TEXT_KEYS))
+    if kind.endswith(("text", "refusal")) and text is not None:
         return _join_parts(source, line, text)
     source.left_out["parts of messages that are not text"] += 1
     return ""

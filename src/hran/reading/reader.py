@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from itertools import compress
 from typing import IO, Any
 
 from hran import checks
@@ -13,6 +12,7 @@ from hran.data.dialogue import Dialogue
 from hran.files import StrPath
 from hran.reading import json_records, rows, tables, text_lines
 from hran.reading.source import Record, Source, open_source
+from hran.reading.system_messages import leave_out_system_messages
 from hran.reading.table_header import Columns, Header, find_header, find_text_header
 
 FORMATS = {
@@ -121,21 +121,26 @@ def _records(
     return tables.read_table(source, header, cells, options.columns, lone_turns)
 
 
+def _trimmed(source: Source, record: Record) -> Dialogue:
+    turns = [turn.strip() for turn in record.turns]
+    dialogue = Dialogue(turns, record.speakers, context_only=record.context_only)
+    if all(turns):
+        return dialogue
+    source.left_out["empty turns"] += turns.count("")
+    return dialogue.select([n for n, turn in enumerate(turns) if turn])
+
+
 def read_file(file: StrPath | IO[bytes], options: ReadOptions, lone_turns: bool = False) -> Reading:
     """With `lone_turns`, a line of plain text, or a row of a table without ids, is a dialogue."""
     with open_source(file, options.encoding) as source:
         if not any(line.strip() for line in source.head):
             raise ValueError(f"{source.name} is empty")
         layout, header = _recognise(source, options, lone_turns)
-        dialogues = []
-        for turns, speakers in _records(source, options, layout, header, lone_turns):
-            trimmed = [turn.strip() for turn in turns]
-            kept = list(filter(None, trimmed))
-            source.left_out["empty turns"] += len(turns) - len(kept)
-            if len(kept) < (1 if lone_turns else 2):
-                source.left_out["dialogues of fewer than two turns"] += 1
-            else:
-                dialogues.append(Dialogue(kept, speakers and compress(speakers, trimmed)))
+        records = _records(source, options, layout, header, lone_turns)
+        read = [_trimmed(source, record) for record in records]
+    leave_out_system_messages(source, read)
+    dialogues = [dialogue for dialogue in read if len(dialogue) >= (1 if lone_turns else 2)]
+    source.left_out["dialogues of fewer than two turns"] += len(read) - len(dialogues)
     described = "; ".join([FORMATS[layout], *source.notes])
     if not dialogues:
         wanted = "text, only empty turns" if lone_turns else "dialogue of two turns or more"

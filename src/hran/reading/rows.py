@@ -69,7 +69,7 @@ def json_header(source: Source, columns: Columns, lone_turns: bool) -> Header | 
         record = json.JSONDecoder().raw_decode(start, start.index("{"))[0]
     except (ValueError, RecursionError):
         return None
-    header = Header(1, "", list(record))
+    header = Header(1, "", list(record | {"weight": None}))  # which only later ones may have
     is_placed = lone_turns or header.has_dialogue_ids or columns.dialogue
     is_row = is_placed and not json_records.holds_turns(record)
     return header if is_row and header.find("text", columns.text) is not None else None
@@ -78,8 +78,10 @@ def json_header(source: Source, columns: Columns, lone_turns: bool) -> Header | 
 def json_rows(source: Source, header: Header, columns: Columns) -> Rows:
     text = header.find("text", columns.text)
 
-    def cell(line: int, place: int, value: Any) -> str:
+    def cell(line: int, place: int, record: dict[str, Any]) -> str:
+        value = record.get(header.names[place])
         if place == text:
+            value = json_records.or_refusal(record, value)
             return json_records.text_of(source, line, value).strip()
         return json_records.label_of(value) or ""
 
@@ -87,4 +89,4 @@ def json_rows(source: Source, header: Header, columns: Columns) -> Rows:
         if not isinstance(record, dict):
             raise source.error(line, "expected a message, like the first record")
         if not internal.leaves_out(source, line, record.items()):
-            yield line, [cell(line, n, record.get(name)) for n, name in enumerate(header.names)]
+            yield line, [cell(line, n, record) for n in range(len(header.names))]

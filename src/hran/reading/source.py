@@ -8,7 +8,7 @@ import os
 import re
 import zlib
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from itertools import chain
 from pathlib import Path
@@ -32,6 +32,7 @@ class Record(NamedTuple):
 
     turns: list[str]
     speakers: list[str | None] | None = None
+    context_only: Sequence[int] = ()  # the places of the turns of weight 0
 
 
 class Source:

@@ -51,6 +51,7 @@ KNOWN = {
     "context": _names("context question prompt query input 问题"),
     "response": [*_names("groundtruthutterance utterance"), *_ANSWERS],
     "answer": _ANSWERS,
+    "weight": ["weight"],
     "label": _names("label flag"),
 }
 

@@ -9,7 +9,8 @@ from collections.abc import Iterator
 from itertools import groupby
 from typing import Any
 
-from hran.reading.json_records import NOT_SPEAKERS
+from hran.reading import system_messages
+from hran.reading.cells import is_weightless
 from hran.reading.ordering import Order
 from hran.reading.rows import Rows
 from hran.reading.source import Record, Source
@@ -20,14 +21,19 @@ _ROUNDED_ID = re.compile(r"\d([.,]\d{1,5})?E\+\d\d")
 
 
 def read_pairs(source: Source, header: Header, rows: Rows) -> Iterator[Record]:
-    context, response, label = map(header.find, ("context", "response", "label"))
+    context, response, label, weight = map(header.find, ("context", "response", "label", "weight"))
     if context is None or response is None:
         raise source.error(header.line, "expected the columns Context and Utterance")
     for line, cells in rows:
         if not cells[response] or label is None or is_right(source, line, cells[label]):
             *earlier, last = split_turns(cells[context]) or [""]
             answer = join_messages(END_OF_TURN.sub("", cells[response]))
-            yield Record([*earlier, last, answer])
+            turns = [*earlier, last, answer]
+            yield Record(turns, None, range(len(turns)) if _is_weightless(cells, weight) else ())
+
+
+def _is_weightless(cells: list[str], weight: int | None) -> bool:
+    return weight is not None and is_weightless(cells[weight])
 
 
 def _column(source: Source, header: Header, role: str, given: str | None) -> int:
@@ -115,12 +121,13 @@ def read_table(
     orders = _orders(source, header, columns.order) if "dialogue" in places else []
     waiting: dict[str, bytearray] = {}  # each dialogue's rows, packed: they may be interleaved
     speakers: set[str] = set()
+    weight = header.find("weight")
     for line, cells, text, name in _messages(source, header, rows, places):
         values = [_order_value(cells, joined) for _, joined in orders]
         for (order, _), value in zip(orders, values, strict=True):
             order.see(value)
         speakers.add(name.lower())
-        row = marshal.dumps((line, text, name, *values))
+        row = marshal.dumps((line, text, name, _is_weightless(cells, weight), *values))
         key = str(line)
         if "dialogue" in places:
             key = _dialogue_id(source, header, line, cells, places["dialogue"])
@@ -131,19 +138,19 @@ def read_table(
         raise source.error(header.line, f"column {columns.order!r} holds no turn numbers or times")
     source.notes += [f"{role} in {header.names[place]}" for role, place in places.items()]
     source.notes.append(f"ordered by {'row' if chosen is None else orders[chosen][0].name}")
-    # Beside a single other speaker, "system" is the one who answers.
-    silent = NOT_SPEAKERS if len(speakers - NOT_SPEAKERS - {""}) > 1 else NOT_SPEAKERS - {"system"}
+    silent = system_messages.silent_speakers(speakers)  # early, as they may have no turn number
     for key in list(waiting):
         held = _unpack(waiting.pop(key))
         spoken = [row for row in held if row[2].lower() not in silent]
-        source.left_out["system and tool messages"] += len(held) - len(spoken)
+        source.left_out[system_messages.COUNTED_AS] += len(held) - len(spoken)
         if chosen is not None and len(spoken) > 1:
-            ranks = orders[chosen][0].sort([r[0] for r in spoken], [r[3 + chosen] for r in spoken])
+            ranks = orders[chosen][0].sort([r[0] for r in spoken], [r[4 + chosen] for r in spoken])
             if "answer" in places:  # the two turns of a row stay in their order
                 lines = [row[0] for row in spoken]
                 ranks = [n for _, same in groupby(ranks, lines.__getitem__) for n in sorted(same)]
             spoken = [spoken[n] for n in ranks]
-        yield Record([row[1] for row in spoken], [row[2] or None for row in spoken])
+        context_only = [n for n, row in enumerate(spoken) if row[3]]
+        yield Record([row[1] for row in spoken], [row[2] or None for row in spoken], context_only)
 
 
 def _unpack(packed: bytearray) -> list[tuple[Any, ...]]:
