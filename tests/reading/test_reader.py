@@ -283,3 +283,17 @@ def test_a_mangled_file_is_read_or_refused(read, name, at, cut, junk):
     with suppress(ValueError):
         dialogues = read(data[:at] + junk + data[at + cut :], name)
         assert all(len(d) > 1 and all(turn.strip() for turn in d) for d in dialogues)
+
+
+@pytest.mark.parametrize("depth", [400, 700, 900, 5000])
+@pytest.mark.parametrize("opening", ["[", '{"text": '])
+@pytest.mark.parametrize(
+    "record",
+    ['{"messages": [{"content": %s}, "b"]}', '{"chat": 1, "text": "a", "role": %s}', "[%s]"],
+)
+def test_deep_nesting_is_read_or_refused_with_its_line(read, record, opening, depth):
+    nested = opening * depth + '"a"' + ("]" if opening == "[" else "}") * depth
+    try:
+        read("\n" + record % nested, "a.json")
+    except ValueError as error:
+        assert "line 2" in str(error) or "holds no dialogue" in str(error)

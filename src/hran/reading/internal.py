@@ -128,7 +128,7 @@ def is_internal(source: Source, line: int, fields: Iterable[tuple[str, Any]]) ->
 def _unpacked(cell: str) -> Any:
     """An object in one cell is JSON, or Python's own notation if pandas wrote it."""
     for parse in (json.loads, ast.literal_eval):
-        with suppress(ValueError, SyntaxError, TypeError, MemoryError):
+        with suppress(ValueError, SyntaxError, TypeError, MemoryError, RecursionError):
             return parse(cell)
     return cell
 

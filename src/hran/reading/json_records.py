@@ -82,6 +82,7 @@ class _Scanner:
                 raise self.source.error(self.line, "the JSON is too deep or too large") from None
             else:
                 self._move(end)
+                self.source.record_line = line
                 return line, value
 
     def items(self) -> Iterator[tuple[int, Any]]:

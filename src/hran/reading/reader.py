@@ -137,7 +137,10 @@ def read_file(file: StrPath | IO[bytes], options: ReadOptions, lone_turns: bool 
             raise ValueError(f"{source.name} is empty")
         layout, header = _recognise(source, options, lone_turns)
         records = _records(source, options, layout, header, lone_turns)
-        read = [_trimmed(source, record) for record in records]
+        try:
+            read = [_trimmed(source, record) for record in records]
+        except RecursionError:
+            raise source.error(source.record_line, "the JSON is nested too deeply") from None
     leave_out_system_messages(source, read)
     dialogues = [dialogue for dialogue in read if len(dialogue) >= (1 if lone_turns else 2)]
     source.left_out["dialogues of fewer than two turns"] += len(read) - len(dialogues)

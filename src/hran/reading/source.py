@@ -43,6 +43,7 @@ class Source:
         self.suffix = Path(name.lower().removesuffix(".gz")).suffix
         self.left_out: Counter[str] = Counter()
         self.notes: list[str] = []
+        self.record_line = 1  # where the latest JSON value starts
         self._line = 1
         self._start = self._read().removeprefix("\ufeff")
         self.head = self._start.split("\n")
