@@ -62,3 +62,20 @@ def test_neighbours_are_by_cosine():
     assert model.neighbours("w3", 2) == [("w5", pytest.approx(0.6)), ("w4", 0)]
     with pytest.raises(ValueError, match="not one token"):
         model.neighbours("purple")
+
+
+@pytest.mark.parametrize(
+    ("contents", "message"),
+    [
+        ("3 2\nred 1 2\nmug 3 4\n", "2 of the 3 rows"),
+        ("3 2\n", "0 of the 3 rows"),
+        ("2 2\nred 1 2\nmug 3", "line 3: the last line"),
+        ("red 1 2\nmug 3 -", "line 2: the last line"),
+        ("red 1 2\nmu", "line 2: the last line"),
+        ("1 3\nred 1 2", "line 2: expected a word and 3"),
+    ],
+)
+def test_a_truncated_file_is_refused(tmp_path, contents, message):
+    (tmp_path / "v.txt").write_text(contents)
+    with pytest.raises(ValueError, match=f"{message}.*truncated"):
+        read_vectors(tmp_path / "v.txt", ["red"])

@@ -10,22 +10,29 @@ import numpy as np
 from hran import checks
 from hran.arrays import Floats
 from hran.files import StrPath, replacing
+from hran.reading.source import open_source
 from hran.text.tokenizer import EOS, UNK, Tokenizer
+
+_CUT = "the file may be truncated"
 
 
 def read_vectors(path: StrPath, wanted: Collection[str]) -> dict[str, Floats]:
     """The wanted words' vectors. One that the file lacks takes that of another letter case."""
-    from hran.reading.source import open_source
-
     exact: dict[str, Floats] = {}
     folded: dict[str, Floats] = {}
     lowered, size = {word.lower() for word in wanted}, 0
+    promised = rows = last_line = 0
+    last_numbers = ""
     with open_source(path) as source:
         for number, line in enumerate(source.lines(), 1):
             word, *rest = re.split("[ \t]+", line.strip(" \t"), maxsplit=1)
-            if not rest or (not size and word.isdecimal() and rest[0].isdecimal()):
-                continue  # a blank line, or word2vec's header
-            if size and word.lower() not in lowered:
+            if not word:
+                continue
+            if not size and rest and word.isdecimal() and rest[0].isdecimal():
+                promised, size = int(word), int(rest[0])  # word2vec's header
+                continue
+            rows, last_line, last_numbers = rows + 1, number, "".join(rest)
+            if not rest or (size and word.lower() not in lowered):
                 continue
             cells = rest[0].split()
             size = size or len(cells)
@@ -36,11 +43,20 @@ def read_vectors(path: StrPath, wanted: Collection[str]) -> dict[str, Floats]:
             except ValueError:
                 vector = np.array([], np.float32)
             if len(vector) != size or not np.isfinite(vector).all():
-                raise source.error(number, f"expected a word and {size} finite numbers, as text")
+                raise source.error(
+                    number, f"expected a word and {size} finite numbers, as text; {_CUT}"
+                )
             exact.setdefault(word, vector)
             folded.setdefault(word.lower(), vector)
     if not size:
         raise ValueError(f"{source.name} has no line of a word and numbers, with spaces between")
+    if rows < promised:
+        raise ValueError(
+            f"{source.name} has {rows:,} of the {promised:,} rows in its header; {_CUT}"
+        )
+    cells = last_numbers.split()
+    if len(cells) < size or cells[-1].endswith(("-", "+", "e", "E")):
+        raise source.error(last_line, f"the last line lacks some of its {size} numbers; {_CUT}")
     found = {w: exact.get(w, folded[w.lower()]) for w in wanted if w.lower() in folded}
     if not found:
         raise ValueError(f"{source.name} has a vector for none of the words")
