@@ -1,3 +1,4 @@
+import math
 import sys
 
 import pytest
@@ -47,3 +48,23 @@ def test_what_cannot_be_measured_is_none_with_a_reason(shop, monkeypatch):
     ] * 3
     assert [exchange.context for exchange in result.exchanges] == [["no"], ["red"]]
     assert len(result.notes) == 3
+
+
+@pytest.mark.parametrize("text", ["ありがとう", "สวัสดี", "ສະບາຍດີ", "សួស្តី", "မင်္ဂလာပါ"])
+def test_bleu_counts_characters_in_scripts_without_spaces(text):
+    assert bleu([text], [text]) == pytest.approx(100)
+    assert bleu([text[:4]], [text[:5]]) == pytest.approx(100 * math.exp(1 - 5 / 4))
+
+
+def test_bleu_of_very_short_replies():
+    assert bleu(["Yes", "No way", "好"], ["yes", "No way", "好"]) == pytest.approx(100)
+    assert bleu(["yes", "no"], ["yes", "maybe"]) == pytest.approx(50)
+
+
+@pytest.mark.parametrize(
+    "contents",
+    ["Context,Ground Truth Utterance,Distractor_0\nred,mug,no\n", "1\tred\tmug\n0\tred\tno\n"],
+)
+def test_unused_candidates_are_noted(shop, tmp_path, contents):
+    (tmp_path / "test").write_text(contents)
+    assert "1 distractors" in hran.evaluate(shop, tmp_path / "test").notes[0]

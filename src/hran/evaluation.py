@@ -21,6 +21,7 @@ from hran.language_model import LanguageModel
 from hran.metrics import bleu, distinct, embedding_metrics, words
 from hran.model import perplexity_of
 from hran.reading.reader import ReadOptions
+from hran.reading.source import WRONG_RESPONSES
 from hran.text.tokenizer import is_readable
 from hran.vectors import read_vectors
 
@@ -75,6 +76,11 @@ def evaluate(
         examples = dataset.dialogues
         if dataset.answerers:
             result.notes.append(f"only the turns of {name_some(sorted(dataset.answerers))} count")
+        if unused := sum(file.left_out[WRONG_RESPONSES] for file in dataset.readings):
+            result.notes.append(
+                f"the data's {unused:,} distractors, or candidates labelled 0, are not used; "
+                "recall draws its own from the true responses"
+            )
     corpus: Any = model._checked_corpus(model.config, model.tokenizer, examples, True)
     if corpus.too_long:
         result.notes.append(f"left out {corpus.too_long:,} utterances past the limit on length")

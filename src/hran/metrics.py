@@ -12,11 +12,13 @@ from hran.extras import require
 from hran.vectors import unit
 
 _HAN = "\u3040-\u30ff\u3400-\u9fff\uf900-\ufaff"
-_WORD = re.compile(rf"[{_HAN}]|[^\W{_HAN}]+(?:'[^\W{_HAN}]+)*|\S")
+# With Thai, Lao, Tibetan, Burmese, Khmer, half-width kana and the rarer Chinese characters.
+_UNSPACED = _HAN + "\u0e00-\u109f\u1780-\u17ff\uff66-\uff9f\U00020000-\U000323af"
+_WORD = re.compile(rf"[{_UNSPACED}]|[^\W{_UNSPACED}]+(?:'[^\W{_UNSPACED}]+)*|\S")
 
 
 def words(text: str) -> list[str]:
-    """Words and marks, whatever the model's tokens are. Each Chinese character counts as a word."""
+    """Words and marks, whatever the model's tokens are. In a script without spaces, characters."""
     return _WORD.findall(text.lower())
 
 
@@ -29,9 +31,16 @@ def bleu(replies: Sequence[str], references: Sequence[str]) -> float:
     text = "".join(references)
     chinese = len(re.findall(f"[{_HAN}]", text)) > len(text) / 10
     metric = require("sacrebleu").BLEU(
-        lowercase=True, force=True, tokenize="zh" if chinese else "13a"
+        effective_order=True,  # or else replies of under four words would score 0
+        lowercase=True,
+        force=True,
+        tokenize="zh" if chinese else "13a",
     )
-    return float(metric.corpus_score(replies, [references]).score)
+    said, meant = (
+        [re.sub(f"[{_UNSPACED}]", r" \g<0> ", text) for text in texts]
+        for texts in (replies, references)
+    )
+    return float(metric.corpus_score(said, [meant]).score)
 
 
 def embedding_metrics(

@@ -25,6 +25,7 @@ ENCODINGS += ["utf-32-be", "cp1252", "gb18030"]
 # ASCII says nothing of the encoding, and drowns what does. Whole pairs go, for UTF-16's sake.
 _AMID_ASCII = re.compile(rb"(?<=[\x01-\x7f]{6})(?:[\x01-\x7f]{2}){1,999}(?=[\x01-\x7f]{6})")
 _MEND_OR_NAME = "mend it, or name the file's encoding with --encoding"
+WRONG_RESPONSES = "responses given as wrong ones"  # as they are counted in `left_out`
 
 
 class Record(NamedTuple):

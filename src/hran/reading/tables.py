@@ -13,10 +13,11 @@ from hran.reading import system_messages
 from hran.reading.cells import is_weightless
 from hran.reading.ordering import Order
 from hran.reading.rows import Rows
-from hran.reading.source import Record, Source
+from hran.reading.source import WRONG_RESPONSES, Record, Source
 from hran.reading.table_header import Columns, Header
 from hran.reading.text_lines import END_OF_TURN, is_right, join_messages, split_turns
 
+_DISTRACTOR = re.compile("distractor|candidate|negative", re.IGNORECASE)
 _ROUNDED_ID = re.compile(r"\d([.,]\d{1,5})?E\+\d\d")
 
 
@@ -24,7 +25,9 @@ def read_pairs(source: Source, header: Header, rows: Rows) -> Iterator[Record]:
     context, response, label, weight = map(header.find, ("context", "response", "label", "weight"))
     if context is None or response is None:
         raise source.error(header.line, "expected the columns Context and Utterance")
+    distractors = [n for n, name in enumerate(header.names) if _DISTRACTOR.match(name)]
     for line, cells in rows:
+        source.left_out[WRONG_RESPONSES] += sum(bool(cells[n]) for n in distractors)
         if not cells[response] or label is None or is_right(source, line, cells[label]):
             *earlier, last = split_turns(cells[context]) or [""]
             answer = join_messages(END_OF_TURN.sub("", cells[response]))

@@ -9,7 +9,7 @@ from contextlib import suppress
 from itertools import compress, groupby
 
 from hran.reading import internal
-from hran.reading.source import Record, Source
+from hran.reading.source import WRONG_RESPONSES, Record, Source
 
 END_OF_UTTERANCE = re.compile("__eou__", re.IGNORECASE)
 END_OF_TURN = re.compile("__eot__", re.IGNORECASE)
@@ -61,7 +61,7 @@ def is_right(source: Source, line: int, label: str) -> bool:
     if not _LABEL.fullmatch(label := label.strip().lower()):
         raise source.error(line, f"the label must be 0 or 1, not {label[:20]!r}")
     if wrong := label[0] in "0f":
-        source.left_out["rows labelled as a wrong response"] += 1
+        source.left_out[WRONG_RESPONSES] += 1
     return not wrong
 
 
