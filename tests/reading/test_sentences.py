@@ -19,6 +19,7 @@ FILES = {
     "labelled.csv": f'My reviews\n\nlabel;sentence\n1;"{A}"\n0;{B}\n1;{C}\n',
     "table.txt": f'ticket,public,body\n1,true,{A}\n1,false,secret\n1,true,"{B}"\n2,true,{C}\n',
     "notes.tsv": f"private\ttext\nno\t{A}\nyes\tsecret\nno\t{B}\nno\t{C}\n",
+    "roles.csv": f'role,text\nUSER,{A}\nSYSTEM,"{B}"\nUSER,{C}\n',
     "records.jsonl": "".join(f'{{"id": 1, "text": "{text}"}}\n' for text in WANTED),
     "list.json": f'["{A}", "{B}", "{C}"]',
 }

@@ -28,4 +28,4 @@ def truth(value: object) -> bool | None:
 
 def is_weightless(weight: object) -> bool:
     """Whether a `weight` makes its message context only."""
-    return weight is not None and weight != "" and truth(weight) is False
+    return truth(weight) is False

@@ -77,11 +77,11 @@ _RULES: list[tuple[str, Rule]] = [
         _is_not_public,
     ),
     ("(is)?((private|internal)(note|comment|message)|whisper|hidden)|note", _is_true),
-    ("(sub)?type|kind|category|flags|(消息)?类型", _is_note_kind),
-    ("role|direction|channel|via|tags|角色", _is_note_channel),
+    ("(sub)?type|kind|flags|(消息)?类型", _is_note_kind),
+    ("role|direction|channel|via|角色", _is_note_channel),
     ("(speaker|sender|author|from)(role|type)?", _names_a_note),
 ]
-_REMEMBERED = [(re.compile(_OWN + f"({name})"), lru_cache(1024)(rule)) for name, rule in _RULES]
+_PATTERNS = [(re.compile(f"{_OWN}({name})"), rule) for name, rule in _RULES]
 
 
 @lru_cache(maxsize=4096)
@@ -90,7 +90,7 @@ def rule_for(name: str) -> Rule | None:
     *parents, last = map(plain, re.split("[./:]", name.strip("./:")))
     if any(map(_OTHER_THINGS.fullmatch, parents)):
         return _names_a_note if last == "role" else None
-    return next((rule for pattern, rule in _REMEMBERED if pattern.fullmatch(last)), None)
+    return next((rule for pattern, rule in _PATTERNS if pattern.fullmatch(last)), None)
 
 
 @lru_cache(maxsize=4096)
@@ -99,13 +99,20 @@ def may_mark(name: str) -> bool:
     return bool(rule_for(name) or _BUNDLES.fullmatch(plain(name)))
 
 
+@lru_cache(maxsize=4096)
+def _is_plainly_sent(name: str, value: str) -> bool:
+    """A few roles and flags make up nearly all of a file."""
+    rule = rule_for(name)
+    return not value.startswith("{") and (rule is None or rule(value) is False)
+
+
 def is_internal(source: Source, line: int, fields: Iterable[tuple[str, Any]]) -> bool:
     """Whether any field of a row, a message or a record marks it, at any depth."""
     for name, value in fields:
-        if isinstance(value, str) and not may_mark(name):
-            continue
-        if isinstance(value, str) and value.startswith("{"):
-            value = _unpacked(value)
+        if isinstance(value, str):
+            if not may_mark(name) or _is_plainly_sent(name, value):
+                continue
+            value = _unpacked(value) if value.startswith("{") else value
         if isinstance(value, dict):
             inner = ((f"{name}.{key}", item) for key, item in value.items())
             if is_internal(source, line, inner):

@@ -138,7 +138,7 @@ def _from_record(source: Source, line: int, record: Any) -> Iterator[Record]:
         source.left_out["internal dialogues"] += 1
         return iter(())
     found_records = _from_list(source, ((line, item) for item in items))
-    if isinstance(record, dict) and is_weightless(weight_of(record)):
+    if isinstance(record, dict) and _is_weightless(record):
         return (each._replace(context_only=range(len(each.turns))) for each in found_records)
     return found_records
 
@@ -157,7 +157,7 @@ def _from_list(source: Source, items: Iterable[tuple[int, Any]]) -> Iterator[Rec
             holds_dialogues = True
             yield from _from_record(source, line, item)
         elif message := _message(source, line, item):
-            if isinstance(item, dict) and is_weightless(weight_of(item)):
+            if isinstance(item, dict) and _is_weightless(item):
                 context_only.append(len(turns))
             turns.append(message[0])
             speakers.append(message[1])
@@ -171,7 +171,7 @@ def _message(source: Source, line: int, item: Any) -> tuple[str, str | None] | N
         if internal.leaves_out(source, line, item.items()):
             return None
         speaker, content = label_of(_field(item, SPEAKER_KEYS)), _field(item, TEXT_KEYS)
-        content = or_refusal(item, content)
+        content = content or or_refusal(item, content)
         role = (speaker or "").lower()
         calls = "tool_calls" in item or "function_call" in item
         if role in system_messages.TOOLS or (
@@ -194,8 +194,8 @@ def or_refusal(message: dict[str, Any], content: Any) -> Any:
     return refusal if not content and refusal and isinstance(refusal, str) else content
 
 
-def weight_of(record: dict[str, Any]) -> Any:
-    return record.get("weight", record.get("Weight"))
+def _is_weightless(record: dict[str, Any]) -> bool:
+    return "weight" in record and is_weightless(record["weight"])
 
 
 def label_of(value: Any) -> str | None:
@@ -206,6 +206,8 @@ def label_of(value: Any) -> str | None:
 
 
 def text_of(source: Source, line: int, content: Any) -> str:
+    if isinstance(content, str) and content.isascii():
+        return content
     text, halves = _SURROGATE.subn("\ufffd", _join_parts(source, line, content))
     source.left_out["halves of characters, now U+FFFD"] += halves
     return text

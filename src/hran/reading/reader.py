@@ -141,7 +141,7 @@ def read_file(file: StrPath | IO[bytes], options: ReadOptions, lone_turns: bool 
             read = [_trimmed(source, record) for record in records]
         except RecursionError:
             raise source.error(source.record_line, "the JSON is nested too deeply") from None
-    leave_out_system_messages(source, read)
+    leave_out_system_messages(source, read, lone_turns)
     dialogues = [dialogue for dialogue in read if len(dialogue) >= (1 if lone_turns else 2)]
     source.left_out["dialogues of fewer than two turns"] += len(read) - len(dialogues)
     described = "; ".join([FORMATS[layout], *source.notes])

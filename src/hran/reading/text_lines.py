@@ -94,7 +94,8 @@ def read_blocks(source: Source) -> Iterator[Record]:
     named = len(names) >= 0.7 * len(lines) and len(cast) <= max(2, len(names) / 2)
     for filled, block in groupby(source.lines(), lambda line: bool(line.strip())):
         if filled:
-            yield _with_speakers(source, list(block)) if named else Record(list(block))
+            lines = list(block)
+            yield _with_speakers(source, lines) if named else Record(lines)
 
 
 def _with_speakers(source: Source, lines: list[str]) -> Record:

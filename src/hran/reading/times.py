@@ -42,7 +42,7 @@ class Moment(NamedTuple):
 
 def short_date(value: str) -> str | None:
     """The part such as 01/02/03 or 01/02, which has more than one reading."""
-    found = _SHORT_DATE.search(value)
+    found = None if value[:4].isdecimal() else _SHORT_DATE.search(value)
     return found[0] if found else None
 
 
