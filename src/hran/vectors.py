@@ -10,7 +10,6 @@ import numpy as np
 from hran import checks
 from hran.arrays import Floats
 from hran.files import StrPath, replacing
-from hran.reading.source import open_source
 from hran.text.tokenizer import EOS, UNK, Tokenizer
 
 _CUT = "the file may be truncated"
@@ -18,6 +17,8 @@ _CUT = "the file may be truncated"
 
 def read_vectors(path: StrPath, wanted: Collection[str]) -> dict[str, Floats]:
     """The wanted words' vectors. One that the file lacks takes that of another letter case."""
+    from hran.reading.source import open_source  # not at the top, since serving loads this file
+
     exact: dict[str, Floats] = {}
     folded: dict[str, Floats] = {}
     lowered, size = {word.lower() for word in wanted}, 0
