@@ -58,7 +58,9 @@ def test_tied_embeddings_need_equal_sizes():
         hran.LanguageModelConfig(8, 9, tie_embeddings=True)
 
 
-@pytest.mark.parametrize("options", [{"beam_size": 3}, {"do_sample": True, "top_k": 0, "seed": 0}], ids=str)
+@pytest.mark.parametrize(
+    "options", [{"beam_size": 3}, {"do_sample": True, "top_k": 0, "seed": 0}], ids=str
+)
 def test_different_prefixes_in_one_batch_end_as_they_do_alone(threads, options):
     model, options = random_model(CONFIGS[0], threads=threads), options | {"max_length": 4}
     prefixes = ["", "w3 w9 w4 w5 w6 w7 w8 ", "w1", "w5 w3", "zebra "]

@@ -51,7 +51,9 @@ def test_train_then_info_generate_and_eval(run, tmp_path):
 
 def test_each_way_to_write_a_context(run):
     lines = [" __eou__ ".join([*CONTEXT, ""]), "", "\t".join(CONTEXT), json.dumps(CONTEXT)]
-    assert run("generate shop", stdin="\n".join(lines)).stdout == "one blue desk then\n" * 3
+    messages = [{"role": r, "content": t} for r, t in zip("uau", CONTEXT, strict=True)]
+    lines += [json.dumps(messages), json.dumps({"messages": messages})]
+    assert run("generate shop", stdin="\n".join(lines)).stdout == "one blue desk then\n" * 5
     reply = json.loads(
         run("generate shop --json --beam-size 3 --bad-word blue", stdin=lines[0]).stdout
     )

@@ -44,8 +44,8 @@ def _contexts(path: str, model: hran.HRAN) -> list[list[str]]:
 
     contexts = []
     for place, line in _lines(path):
-        contexts.append(split_context(line))
         with _at(place):
+            contexts.append(split_context(line))
             context_ids(contexts[-1], model.config, model.tokenizer)
     if not contexts:
         raise ValueError("the context is empty: give one on each line, with __eou__ between turns")

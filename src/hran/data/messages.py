@@ -8,7 +8,8 @@ from typing import Any
 from hran import checks
 
 Context = str | Sequence[str | Mapping[str, Any]]
-NOT_SPEAKERS = {"system", "developer", "tool", "function", "function_call", "observation"}
+SYSTEM = "system"
+TOOLS = {"developer", "tool", "function", "function_call", "observation"}
 
 
 def turns_of(context: Context) -> list[str]:
@@ -27,7 +28,7 @@ def turns_of(context: Context) -> list[str]:
         if "role" not in item:
             raise ValueError(f"a message needs a role and content, but has the keys {list(item)}")
         role = checks.text("a message's role", item["role"]).lower()
-        if role not in NOT_SPEAKERS and (text := _text(item)):
+        if role != SYSTEM and role not in TOOLS and (text := _text(item)):
             turns.append(f"{turns.pop()} {text}" if role == last_role else text)
             last_role = role
     return turns

@@ -5,11 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterable
 
 from hran.data.dialogue import Dialogue
+from hran.data.messages import SYSTEM, TOOLS
 from hran.data.speakers import is_answerer
 from hran.reading.source import Source
 
-SYSTEM = "system"
-TOOLS = {"developer", "tool", "function", "function_call", "observation"}
 COUNTED_AS = "system and tool messages"
 
 

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from itertools import compress, groupby
 
+from hran.data.messages import turns_of
 from hran.reading import internal
 from hran.reading.source import WRONG_RESPONSES, Record, Source
 
@@ -32,11 +33,12 @@ def split_turns(text: str) -> list[str]:
 
 
 def split_context(line: str) -> list[str]:
-    """The turns of a line that is a JSON list of strings, or has `__eou__` or tabs between them."""
+    """The turns of a line: a JSON list of strings or messages, or split by `__eou__` or tabs."""
     turns = split_turns(line) if END_OF_UTTERANCE.search(line) else line.split("\t")
-    with suppress(ValueError, RecursionError):
-        if line.lstrip().startswith("[") and all(type(turn) is str for turn in json.loads(line)):
-            turns = json.loads(line)
+    with suppress(json.JSONDecodeError, RecursionError, TypeError):  # then it only looks like JSON
+        if line.lstrip().startswith(("[", "{")):
+            found = json.loads(line)
+            turns = turns_of(found.get("messages") if isinstance(found, dict) else found)
     return list(filter(None, map(str.strip, turns)))
 
 
