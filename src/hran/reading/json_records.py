@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import Any
 
+from hran.data.messages import SYSTEM, TOOLS
 from hran.reading import internal, system_messages
 from hran.reading.cells import is_weightless
 from hran.reading.source import Record, Source
@@ -174,9 +175,7 @@ def _message(source: Source, line: int, item: Any) -> tuple[str, str | None] | N
         content = content or or_refusal(item, content)
         role = (speaker or "").lower()
         calls = "tool_calls" in item or "function_call" in item
-        if role in system_messages.TOOLS or (
-            content is None and (calls or role == system_messages.SYSTEM)
-        ):
+        if role in TOOLS or (content is None and (calls or role == SYSTEM)):
             source.left_out[system_messages.COUNTED_AS] += 1
             return None
         if content is None and not {key.lower() for key in item} & set(TEXT_KEYS):

@@ -38,7 +38,7 @@ def split_context(line: str) -> list[str]:
     with suppress(json.JSONDecodeError, RecursionError, TypeError):  # then it only looks like JSON
         if line.lstrip().startswith(("[", "{")):
             found = json.loads(line)
-            turns = turns_of(found.get("messages") if isinstance(found, dict) else found)
+            turns = turns_of(found.get("messages", found) if isinstance(found, dict) else found)
     return list(filter(None, map(str.strip, turns)))
 
 
