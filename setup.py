@@ -1,6 +1,7 @@
-"""Builds src/_core as the extension modules hran._core.*. The metadata is in pyproject.toml."""
+"""Builds src/_core as the extension modules hran._core.*. Most metadata is in pyproject.toml."""
 
 import os
+import re
 import shutil
 import sys
 import tempfile
@@ -35,7 +36,7 @@ class BuildCore(build_ext):
     def build_extensions(self) -> None:
         compiling, linking = self.openmp_flags()
         for extension in self.extensions:
-            if extension.name == "hran._core.team":  # the only one that starts threads
+            if extension.name == "hran._core.runtime.team":  # the only one that starts threads
                 extension.extra_compile_args = [*FLAGS, *compiling]
                 extension.extra_link_args = linking
         super().build_extensions()
@@ -61,20 +62,38 @@ class BuildCore(build_ext):
 def extensions() -> list[Extension]:
     package = STAGE / "hran/_core"
     shutil.copytree(CORE, package, dirs_exist_ok=True)
-    for folder in (package, package.parent):
+    for folder in (package.parent, package, *filter(Path.is_dir, package.iterdir())):
         if not (folder / "__init__.py").exists():
             (folder / "__init__.py").touch()
     primitives = sorted(map(str, CORE.glob("vector/*.c")))
     return [
         Extension(
-            f"hran._core.{source.stem}",
-            [str(package / source.name), *(primitives if source.stem == "simd" else [])],
+            f"hran._core.{source.parent.name}.{source.stem}",
+            [str(package / source.relative_to(CORE)), *primitives * (source.stem == "simd")],
             include_dirs=[str(CORE)],
             depends=sorted(map(str, CORE.glob("vector/*.h"))) if source.stem == "simd" else [],
             extra_compile_args=FLAGS,
         )
-        for source in sorted(CORE.glob("*.pyx"))
+        for source in sorted(CORE.glob("*/*.pyx"))
     ]
+
+
+def package_page() -> str:
+    """The README with the manual after it, since a package's page cannot link to its files."""
+    pages = {Path("README.md"): Path("README.md").read_text("utf-8")}
+    for name in re.findall(r"\]\((docs/[\w-]+\.md)", pages[Path("README.md")]):
+        pages[Path(name)] = Path(name).read_text("utf-8")
+    titles = {path.name: text.partition("\n")[0] for path, text in pages.items()}
+
+    def within_the_page(link: re.Match[str]) -> str:
+        picture, words, file, section = link.groups()
+        if picture or Path(file).name not in titles:
+            return "" if picture else words
+        title = re.sub(r"[^\w -]", "", titles[Path(file).name].lower()).strip().replace(" ", "-")
+        return f"[{words}]({section or '#' + title})"
+
+    links = r"(!?)\[([^\[\]]+)\]\(([\w./-]+)(#[\w-]+)?\)"
+    return re.sub(links, within_the_page, "\n".join(pages.values()))
 
 
 if __name__ == "__main__":
@@ -85,5 +104,7 @@ if __name__ == "__main__":
             compiler_directives=DIRECTIVES,
             nthreads=os.cpu_count() if sys.platform == "linux" else 0,
         ),
+        long_description=package_page(),
+        long_description_content_type="text/markdown",
         cmdclass={"build_ext": BuildCore},
     )

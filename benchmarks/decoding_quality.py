@@ -7,9 +7,10 @@ import random
 from pathlib import Path
 
 import hran
-from hran.data.dataset import pairs
-from hran.evaluation import recall
-from hran.metrics import bleu, distinct, words
+from hran.assist.ranking import SCORES
+from hran.data.windows import pairs
+from hran.recipes.evaluation import recall
+from hran.recipes.metrics import bleu, distinct, words
 
 SETTINGS = [
     {"no_repeat_ngram_size": 0},
@@ -59,7 +60,7 @@ def main() -> None:
             flush=True,
         )
     print(f"\n{sum(map(loops, references)) / len(references):.1%} of the true responses loop")
-    for by in hran.ranking.SCORES:
+    for by in SCORES:
         found = recall(model, sample, every, random.Random(0), by)
         print(f"recall at 1 among 10, by {by}: {found:.1%}")
 

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import hran
 import workload
+from hran.assist.ranking import SCORES
 from jobs import Ours
 from timing import best, passes
 
@@ -51,7 +52,7 @@ def conversation(model: hran.HRAN, turns: list[str], **options: int) -> None:
 
 
 def ranking(model: hran.HRAN, context: list[str], candidates: list[str]) -> None:
-    calls = {by: partial(model.rank, context, candidates, by=by) for by in hran.ranking.SCORES}
+    calls = {by: partial(model.rank, context, candidates, by=by) for by in SCORES}
     calls["gain, of a kept set"] = partial(model.rank, context, model.candidates(candidates))
     seconds = best(calls | {"loop": lambda: [model.score(context, text) for text in candidates]})
     for by in calls:

@@ -4,21 +4,23 @@ from __future__ import annotations
 
 import argparse
 from functools import partial
-from itertools import accumulate, chain
+from itertools import accumulate
 from typing import Any
 
 import numpy as np
 
 import workload
-from hran._core import simd
-from hran._core.encoder import Encoder
-from hran._core.forcing import TeacherForcing
-from hran._core.hran_decoder import HranDecoder
-from hran._core.parameters import FORMATS, Parameters
-from hran._core.probes import FUNCTIONS, Elementwise, Linear, Peak
-from hran.threads import default_threads
+from hran._core.networks.encoder import Encoder
+from hran._core.networks.hran_decoder import HranDecoder
+from hran._core.product.formats import FORMATS
+from hran._core.product.parameters import Parameters
+from hran._core.product.probes import FUNCTIONS, Elementwise, Linear, Peak
+from hran._core.sweeps.forcing import TeacherForcing
+from hran._core.vector import simd
+from hran.common.arrays import ragged
+from hran.runtime.threads import default_threads
+from hran.runtime.weights import aligned_zeros
 from hran.training.learner import Learner
-from hran.weights import aligned_zeros
 from jobs import Ours
 from timing import best
 
@@ -65,12 +67,9 @@ def sweep_rates(size: workload.Size, precision: str, threads: int) -> dict[str, 
     )
     output = sum(map(len, responses)) * v * e
 
-    def ragged(sequences: list[list[int]]) -> tuple[list[int], list[int]]:
-        return list(chain(*sequences)), [0, *accumulate(map(len, sequences))]
-
     training = precision != "int8"
-    with model._engine.workspace() as serving:
-        learner = Learner(model) if training else None
+    with model.network.workspace() as serving:
+        learner = Learner(model.network) if training else None
         job = learner.workspace.job(training=True) if learner else serving.job()
         encoder = Encoder(job, *ragged(encoded))
         decoder = HranDecoder(job, encoder.memory, oldest, depths)

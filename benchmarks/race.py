@@ -16,8 +16,8 @@ from typing import Any
 import numpy as np
 
 import workload
-from hran._core import simd
-from hran.threads import allowed_cores, default_threads
+from hran._core.vector import simd
+from hran.runtime.threads import allowed_cores, default_threads
 from jobs import JOBS, Ours, prepare
 from timing import passes
 

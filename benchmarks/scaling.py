@@ -6,7 +6,7 @@ import argparse
 from functools import partial
 
 import workload
-from hran.threads import default_threads
+from hran.runtime.threads import default_threads
 from jobs import JOBS, Ours, prepare
 from timing import passes
 

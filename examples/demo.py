@@ -5,7 +5,7 @@ import argparse
 import chitchat_dataset
 
 import hran
-from hran.terminal import printable
+from hran.common.terminal import printable
 
 CONTEXTS = [
     ["Hello!"],

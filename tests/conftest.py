@@ -5,8 +5,9 @@ from hypothesis import HealthCheck, Phase, settings
 
 import hran
 from helpers import shop_dialogues
-from hran._core import job, simd
-from hran.threads import traffic
+from hran._core.layers import job
+from hran._core.vector import simd
+from hran.runtime.threads import traffic
 
 settings.register_profile(
     "seeded",

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 import hran
 from helpers import random_model, run_python
-from hran.arrays import ranges
+from hran.common.arrays import ranges
 
 CAPPED = """
     import hran, resource
@@ -130,7 +130,7 @@ def test_a_batch_on_many_threads_has_bounded_memory(call):
     code = f"""
     words = hran.WordTokenizer(["<unk>", "<s>", "</s>", *(f"w{{n}}" for n in range(3, 40_000))])
     short = {{"min_length": 2, "max_length": 2}}
-    hran.threads.traffic.enter = lambda sweep, threads: min(threads, 2)
+    hran.runtime.threads.traffic.enter = lambda sweep, threads: min(threads, 2)
     hran.{call}
     print(megabytes("VmHWM"))
     """
@@ -141,4 +141,4 @@ def test_offsets_are_64_bit():
     places, _ = ranges(np.array([2**32]), np.array([2**32 + 2]))
     assert places.tolist() == [2**32, 2**32 + 1]
     model = random_model()
-    assert model._corpus(model.config, model.tokenizer, [["w3", "w4"]]).offsets.itemsize == 8
+    assert model.encode(model.config, model.tokenizer, [["w3", "w4"]]).offsets.itemsize == 8

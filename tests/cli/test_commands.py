@@ -9,7 +9,7 @@ from click.testing import CliRunner
 
 import hran
 from helpers import assert_same_weights, random_model, shop_dialogues, write_eou
-from hran._core import simd
+from hran._core.vector import simd
 from hran.cli import main
 
 CONTEXT = ["i want a blue desk", "anything else ?", "no thanks"]

@@ -4,9 +4,10 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
-from hran._core.parameters import FORMATS, Parameters
-from hran._core.probes import Linear
-from hran.weights import aligned_zeros
+from hran._core.product.formats import FORMATS
+from hran._core.product.parameters import Parameters
+from hran._core.product.probes import Linear
+from hran.runtime.weights import aligned_zeros
 
 pytestmark = pytest.mark.usefixtures("kernel_set", "every_thread")
 sizes = st.integers(1, 11).map(lambda strips: 16 * strips)

@@ -3,8 +3,8 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from helpers import random_model
+from hran.runtime.weights import FlatWeights
 from hran.training.learner import Learner
-from hran.weights import FlatWeights
 
 STEP = {"rate": 0.01, "weight_decay": 0.1, "clip": 2.0, "averaging": 0.25}
 
@@ -26,7 +26,7 @@ def adadelta(g, moments, number):
 @pytest.mark.parametrize("count", [1, 3])
 def test_ten_updates_follow_the_formulas(kernel_set, every_thread, method, count):
     model = random_model(threads=count)
-    learner, rng = Learner(model, method.__name__, average=True), np.random.default_rng(0)
+    learner, rng = Learner(model.network, method.__name__, average=True), np.random.default_rng(0)
     flatten = learner.layout.flatten
     decays = flatten(
         {name: np.full(w.shape, w.ndim == 2, "f") for name, w in model.weights.items()}

@@ -8,8 +8,8 @@ from numpy.testing import assert_allclose
 from scipy.special import expit
 
 from helpers import run_python
-from hran._core import simd
-from hran._core.probes import Elementwise
+from hran._core.product.probes import Elementwise
+from hran._core.vector import simd
 
 
 def apply(function, x):
@@ -38,7 +38,7 @@ def test_padding_stays_zero_and_nan_stays_nan(kernel_set):
 
 @pytest.mark.parametrize("family", sorted({name.split("-")[0] for name in simd.supported()}))
 def test_the_environment_chooses_a_family(family):
-    code = "from hran._core import simd; print(simd.selected())"
+    code = "from hran._core.vector import simd; print(simd.selected())"
     assert run_python(code, env=os.environ | {"HRAN_ISA": family}).startswith(family)
 
 

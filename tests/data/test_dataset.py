@@ -3,10 +3,11 @@ import pickle
 import pytest
 
 from hran import Dialogue
-from hran.data.dataset import Dataset, load_sentences, pairs
+from hran.data.dataset import Dataset, load_sentences
 from hran.data.holding_out import essence, hold_out
+from hran.data.readers.reader import ReadOptions
 from hran.data.summary import summarize
-from hran.reading.reader import ReadOptions
+from hran.data.windows import pairs
 
 
 def responses(speakers, speaker=None):

@@ -111,7 +111,7 @@ def test_the_clock_is_read_once_for_all_and_cores_are_shared():
     output = finish(
         start(2, *TRAIN[:-2], "--max-minutes", "0.02", "--patience", "999", "--mpi", "-o", "m")
     )
-    assert f"on {max(1, hran.threads.default_threads(2, 2))} thread" in output
+    assert f"on {max(1, hran.runtime.threads.default_threads(2, 2))} thread" in output
     assert output.count("saved m") == 1
 
 

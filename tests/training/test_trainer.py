@@ -7,6 +7,7 @@ import pytest
 
 import hran
 from helpers import assert_same_weights, at_update, random_dialogues, random_model, texts
+from hran.networks.dialogue_network import DialogueNetwork
 from hran.training import learner
 
 DATA = list(map(texts, random_dialogues(40, [4] * 12)))
@@ -30,13 +31,13 @@ def test_a_seed_decides_the_run_bit_for_bit(threads):
 
 
 def test_a_large_batch_is_accumulated_in_pieces(monkeypatch):
-    whole, sizes, force = fitted(dropout=0.0, batch_tokens=100), [], hran.HRAN._force
+    whole, sizes, force = fitted(dropout=0.0, batch_tokens=100), [], DialogueNetwork.force
 
     def watched(model, job, corpus, batch):
         sizes.append(corpus.lengths[batch].sum())
         return force(model, job, corpus, batch)
 
-    monkeypatch.setattr(hran.HRAN, "_force", watched)
+    monkeypatch.setattr(DialogueNetwork, "force", watched)
     monkeypatch.setattr(learner, "LEAST_PIECE", 20)
     monkeypatch.setattr(learner, "PIECE_A_THREAD", 1)
     in_pieces = fitted(dropout=0.0, batch_tokens=100, valid=None)

@@ -10,8 +10,8 @@ from typing import Any
 import click
 
 import hran
-from hran import errors
 from hran.cli import chat, describe, evaluate, generate, inside, train
+from hran.common import errors
 
 
 class _Group(click.Group):

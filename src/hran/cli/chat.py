@@ -4,14 +4,15 @@ from __future__ import annotations
 
 import sys
 from contextlib import suppress
+from importlib import import_module
 from typing import Any
 
 import click
 
 import hran
 from hran.cli import options
-from hran.errors import describe
-from hran.terminal import printable
+from hran.common.errors import describe
+from hran.common.terminal import printable
 
 HELP = "/new starts again, /alt shows the other replies that were found, /quit or Ctrl-D leaves."
 
@@ -23,11 +24,11 @@ HELP = "/new starts again, /alt shows the other replies that were found, /quit o
 def chat(path: str, **given: Any) -> None:
     """Talk to a model."""
     search = options.take_search(given)
-    conversation = options.load(path, given, hran.HRAN).conversation(**search)
+    conversation = options.load_as(hran.HRAN, path, given).conversation(**search)
     interactive, reply = sys.stdin.isatty(), None
     if interactive:
         with suppress(ImportError):
-            import readline  # noqa: F401  (importing it gives `input` line editing and history)
+            import_module("readline")  # which gives `input` line editing and history
         click.echo(HELP, err=True)
     while True:
         try:

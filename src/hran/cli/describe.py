@@ -8,25 +8,26 @@ from typing import Any
 import click
 
 import hran
-from hran._core import simd, team
+from hran._core.runtime import team
+from hran._core.vector import simd
 from hran.cli import options
-from hran.engine import resolve_precision
-from hran.terminal import printable
-from hran.threads import resolve_threads
+from hran.common.options import settle
+from hran.common.terminal import printable
+from hran.data.dataset import Dataset
+from hran.data.readers.reader import ReadOptions
+from hran.data.summary import summarize
+from hran.runtime.engine import resolve_precision
+from hran.runtime.threads import resolve_threads
 
 
 @click.command()
 @click.argument("files", nargs=-1, required=True, metavar="DATA...")
 @options.speaker
-@options.no_mask
+@options.of(hran.TrainOptions, "mask")
 @options.reading
 def data(files: tuple[str, ...], speaker: str | None, mask: bool | None, **given: Any) -> None:
     """Show what training would understand of some files."""
-    from hran.data.dataset import Dataset
-    from hran.data.summary import summarize
-    from hran.reading.reader import ReadOptions
-
-    dataset = Dataset.load(files, ReadOptions(**given), speaker)
+    dataset = Dataset.load(files, settle(ReadOptions, given), speaker)
     click.echo(summarize(dataset, masked=mask is not False, detailed=True))
 
 

@@ -12,8 +12,9 @@ import click
 import hran
 from hran.cli import options
 from hran.cli.options import switch, value
-from hran.files import replacing
-from hran.terminal import printable
+from hran.common.files import replacing
+from hran.common.options import settle
+from hran.common.terminal import printable
 
 LABELS = {
     "perplexity": ("perplexity", ".2f"),
@@ -45,7 +46,10 @@ def evaluate(
 ) -> None:
     """Measure a model on held-out data. A language model gets its perplexity."""
     options.claim(replies, [path, *data], given)
-    search, read = options.take_search(given), options.take(given, options.READING)
+    search, read = (
+        options.take_search(given),
+        settle(hran.ReadOptions, options.take(given, hran.ReadOptions)),
+    )
     model = options.load(path, given)
     if replies is not None and (given["perplexity_only"] or not isinstance(model, hran.HRAN)):
         raise click.UsageError("--replies needs a dialogue model, and more than the perplexity")

@@ -12,17 +12,18 @@ from typing import Any
 import click
 
 import hran
+from hran.assist import ranking
 from hran.cli import options
-from hran.contexts import context_ids
-from hran.language_model import WHOLE_DISTRIBUTION
-from hran.terminal import printable
+from hran.common.terminal import printable
+from hran.data.readers.source import open_source
+from hran.data.readers.text_lines import split_context
+from hran.models.language_model import WHOLE_DISTRIBUTION
+from hran.models.prompts import prompt_for
 from hran.text.tokenizer import encode_utterance
 
 
 def _lines(path: str) -> Iterator[tuple[str, str]]:
     """The place and the text of each line that is not blank. "-" is standard input."""
-    from hran.reading.source import open_source
-
     if path == "-" and sys.stdin.isatty():
         click.echo("Type one on each line, then Ctrl-D. To talk, use `hran chat`.", err=True)
     with open_source(sys.stdin.buffer if path == "-" else path) as source:
@@ -40,13 +41,11 @@ def _at(place: str) -> Iterator[None]:
 
 
 def _contexts(path: str, model: hran.HRAN) -> list[list[str]]:
-    from hran.reading.text_lines import split_context
-
     contexts = []
     for place, line in _lines(path):
         with _at(place):
             contexts.append(split_context(line))
-            context_ids(contexts[-1], model.config, model.tokenizer)
+            prompt_for(model.tokenizer, contexts[-1], model.config.depth)
     if not contexts:
         raise ValueError("the context is empty: give one on each line, with __eou__ between turns")
     return contexts
@@ -84,7 +83,7 @@ def generate(
     standard input only if CONTEXTS is -.
     """
     if count is not None:
-        given |= WHOLE_DISTRIBUTION | options.given(given)
+        given |= {**WHOLE_DISTRIBUTION, **options.given(given)}
     search, model = options.take_search(given), options.load(path, given)
     if isinstance(model, hran.HRAN):
         if count is not None:
@@ -104,18 +103,16 @@ def generate(
 @options.value(
     "--top", click.IntRange(1), "How many to print for each context.", default=3, show_default=True
 )
-@options.value(
-    "--by", hran.ranking.SCORES, "The score.", default=hran.ranking.DEFAULT, show_default=True
-)
+@options.value("--by", ranking.SCORES, "The score.", default=ranking.DEFAULT, show_default=True)
 @options.as_json
 @options.running
 def rank(
-    path: str, candidates: str, contexts: str, top: int, by: str, as_json: bool, **given: Any
+    path: str, candidates: str, contexts: str, top: int, by: ranking.By, as_json: bool, **given: Any
 ) -> None:
     """Order the approved replies in CANDIDATES, one a line, for each context."""
     if candidates == contexts == "-":
         raise click.UsageError("CANDIDATES and CONTEXTS cannot both be standard input")
-    model = options.load(path, given, hran.HRAN)
+    model = options.load_as(hran.HRAN, path, given)
     if not (approved := model.candidates(line.strip() for _, line in _lines(candidates))):
         raise ValueError(f"{candidates} is empty")
     for number, context in enumerate(_contexts(contexts, model)):

@@ -9,7 +9,9 @@ import click
 import hran
 from hran.cli import options
 from hran.cli.options import value
-from hran.terminal import printable
+from hran.common.terminal import printable
+from hran.models.model import Matrix
+from hran.plots import plot_attention, plot_gates, plot_neighbours
 
 model_argument = click.argument("path", metavar="MODEL")
 picture = options.together(
@@ -36,10 +38,8 @@ def attention(
     **given: Any,
 ) -> None:
     """Draw where a model looks in a context while it replies, and print the reply."""
-    from hran.plots import plot_attention
-
     options.claim(output, [path], given)
-    search, model = options.take_search(given), options.load(path, given, hran.HRAN)
+    search, model = options.take_search(given), options.load_as(hran.HRAN, path, given)
     response = model.generate(context, **search).text if response is None else response
     found, step = model.attention(context, response), None
     if word is not None:
@@ -59,10 +59,10 @@ def attention(
 @value("--layer", int, "From 0.  [default: 0]", default=0)
 def gates(path: str, sentence: str, output: str, layer: int, **given: Any) -> None:
     """Draw a language model's gates and state along a sentence."""
-    from hran.plots import plot_gates
-
     options.claim(output, [path], given)
-    plot_gates(options.load(path, {}, hran.LanguageModel).gates(sentence), output, layer=layer)
+    plot_gates(
+        options.load_as(hran.LanguageModel, path, given).gates(sentence), output, layer=layer
+    )
 
 
 @click.command()
@@ -73,14 +73,12 @@ def gates(path: str, sentence: str, output: str, layer: int, **given: Any) -> No
 @value("-o --output", str, "Also draw them.", metavar="PICTURE")
 @options.overwrite
 def neighbours(
-    path: str, word: str, count: int, matrix: str, output: str | None, **given: Any
+    path: str, word: str, count: int, matrix: Matrix, output: str | None, **given: Any
 ) -> None:
     """List the tokens nearest to a word, by cosine."""
     options.claim(output, [path], given)
     found = hran.load(path).neighbours(word, count, matrix=matrix)
     if output is not None:
-        from hran.plots import plot_neighbours
-
         plot_neighbours(word, found, output)
     for token, cosine in found:
         click.echo(f"{cosine:6.3f}  {printable(token)}")
@@ -92,7 +90,7 @@ def neighbours(
 @value("--to", ("int8", "word2vec"), "A smaller model, or word vectors as text.", required=True)
 @matrix
 @options.overwrite
-def export(path: str, output: str, to: str, matrix: str, **given: Any) -> None:
+def export(path: str, output: str, to: str, matrix: Matrix, **given: Any) -> None:
     """Write a model in int8, or its word vectors."""
     options.claim(output, [path], given)
     if to == "int8":

@@ -2,12 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+from typing import TypeVar
 
 import numpy as np
 
-from hran.arrays import Ints, ranges
+from hran.common.arrays import Ints, ranges
 from hran.data.corpus import Corpus
+
+T = TypeVar("T")
 
 POOL = 8  # batches
 CONTEXT_DISCOUNT = 4  # a batch may hold this many tokens of context for each one of response
@@ -31,9 +35,9 @@ class Batches:
         pools = np.cumsum(sizes[order]) // (POOL * batch_tokens)
         order = order[np.lexsort((longest[order], pools))]
         cuts = _cut(sizes[order], batch_tokens)
-        runs = np.column_stack([cuts[:-1], cuts[1:]])
+        spans = np.column_stack([cuts[:-1], cuts[1:]])
         self._starts, self._stops = bounds[order], bounds[order + 1]  # of each window
-        self._runs = runs if rng is None else rng.permutation(runs)  # of windows, for each batch
+        self._runs = spans if rng is None else rng.permutation(spans)  # of windows, for each batch
 
     def __len__(self) -> int:
         return len(self._runs)
@@ -51,8 +55,8 @@ def pieces(corpus: Corpus, batch: Ints, most_tokens: int) -> list[Ints]:
     lengths = corpus.lengths[batch]
     if (count := -(-int(lengths.sum()) // most_tokens)) <= 1:
         return [batch] * count
-    runs = (share(batch, lengths, n, count) for n in range(count))
-    return [run for run in runs if len(run)]
+    shares = (share(batch, lengths, n, count) for n in range(count))
+    return [some for some in shares if len(some)]
 
 
 def share(batch: Ints, costs: Ints, number: int, count: int) -> Ints:
@@ -77,6 +81,13 @@ def _windows(corpus: Corpus, loads: Ints, batch_tokens: int) -> Ints:
     for n in np.flatnonzero(np.add.reduceat(loads, bounds[:-1]) > batch_tokens):
         starts[bounds[n] + _cut(loads[bounds[n] : bounds[n + 1]], batch_tokens)] = True
     return np.flatnonzero(starts)
+
+
+def runs(items: Sequence[T], loads: Sequence[int], most: int) -> list[Sequence[T]]:
+    """The items in runs whose loads add up to at most `most`, or else one at a time."""
+    if sum(loads) <= most:
+        return [items] if items else []
+    return [items[start:stop] for start, stop in pairwise(_cut(np.array(loads), most))]
 
 
 def _cut(loads: Ints, most: int) -> Ints:

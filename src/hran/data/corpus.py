@@ -10,7 +10,8 @@ from functools import cached_property
 
 import numpy as np
 
-from hran.arrays import Flags, Ints, ranges
+from hran.common.arrays import Flags, Ints, ranges
+from hran.data.windows import windows
 from hran.text.tokenizer import Tokenizer, TooLongError, encode_utterance
 
 
@@ -46,23 +47,22 @@ class Corpus:
         offsets, responses, depths, opens = array("q", [0]), array("q"), array("h"), array("b")
         too_long = 0
         for turns, wanted in dialogues:
-            depth, first = 0, True
-            for turn, is_response in zip(turns, wanted, strict=True):
-                is_response = is_response and bool(depth or not max_context)
+            places = []  # of each turn among the utterances, or -1 if it is left out
+            for n, turn in enumerate(turns):
+                only_context = not wanted[n] or (n == 0 and max_context > 0)
                 try:
-                    tokens.extend(encode_utterance(tokenizer, turn, not (is_response or skip_long)))
+                    tokens.extend(encode_utterance(tokenizer, turn, only_context and not skip_long))
+                    places.append(len(offsets) - 1)
+                    offsets.append(len(tokens))
                 except TooLongError:
                     if not skip_long:
                         raise
-                    depth, too_long = 0, too_long + 1
-                    continue
-                if is_response:
-                    responses.append(len(offsets) - 1)
-                    depths.append(depth)
-                    opens.append(first)
-                    first = False
-                offsets.append(len(tokens))
-                depth = min(depth + 1, max_context)
+                    places.append(-1)
+            too_long += places.count(-1)
+            for n, context in enumerate(windows(wanted, (p >= 0 for p in places), max_context)):
+                responses.append(places[context.stop])
+                depths.append(context.stop - context.start)
+                opens.append(n == 0)
         return cls(
             np.asarray(tokens),
             np.asarray(offsets),
@@ -71,6 +71,14 @@ class Corpus:
             np.asarray(opens).view(bool),
             too_long,
         )
+
+    def checked(self) -> Corpus:
+        if not len(self.responses):
+            raise ValueError(
+                "there is no response to learn or to score: no sentence, and no dialogue of "
+                "two turns or more"
+            )
+        return self
 
     @cached_property
     def lengths(self) -> Ints:

@@ -3,18 +3,17 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from hran import checks
+from hran.common import checks
+from hran.common.files import StrPath
 from hran.data import speakers
-from hran.data.dialogue import Dialogue, mark_responses
-from hran.files import StrPath
-from hran.reading.reader import Reading, ReadOptions, read_file
+from hran.data.dialogue import Dialogue
+from hran.data.readers.reader import Reading, ReadOptions, read_file
 
 Data = StrPath | Sequence[StrPath] | Iterable[Sequence[str]]
-Pair = tuple[int, list[str], str]  # the number of a dialogue, a context in it, and the response
 
 
 def paths_in(data: Any, strings_are_paths: bool = True) -> list[StrPath]:
@@ -95,16 +94,3 @@ def _sentences(item: Any) -> list[str]:
         return [item]
     unlearnt = set(item.context_only) if isinstance(item, Dialogue) else set()
     return [turn for n, turn in enumerate(checks.texts("a dialogue", item)) if n not in unlearnt]
-
-
-def pairs(
-    dialogues: Iterable[Sequence[str]], depth: int, readable: Callable[[str], bool] = bool
-) -> Iterator[Pair]:
-    """Each response. A dialogue starts afresh after a turn that is not `readable`."""
-    for number, (turns, wanted) in enumerate(map(mark_responses, dialogues)):
-        start = 0
-        for n, turn in enumerate(turns):
-            if not readable(turn):
-                start = n + 1
-            elif wanted[n] and n > start:
-                yield number, turns[max(start, n - depth) : n], turn

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 from typing import overload
 
-from hran import checks
+from hran.common import checks
 
 _SEPARATOR = b"\xff"  # never part of UTF-8
 
@@ -46,6 +46,7 @@ class Dialogue(Sequence[str]):
             raise ValueError(f"context_only must hold places of turns, not {self.context_only}")
 
     def answered_by(self, answerers: frozenset[str] | None) -> Dialogue:
+        """The same dialogue, with these speakers as its answering side."""
         if answerers == self.answerers:
             return self
         twin = copy.copy(self)  # which shares the text

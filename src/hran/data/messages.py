@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from hran import checks
+from hran.common import checks
 
 Context = str | Sequence[str | Mapping[str, Any]]
 SYSTEM = "system"

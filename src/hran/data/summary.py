@@ -6,12 +6,12 @@ from collections import Counter
 
 import numpy as np
 
-from hran.arrays import Ints
+from hran.common.arrays import Ints
+from hran.common.terminal import printable
 from hran.data.dataset import Dataset
 from hran.data.dialogue import mark_responses
+from hran.data.readers.reader import Reading
 from hran.data.speakers import count_speakers
-from hran.reading.reader import Reading
-from hran.terminal import printable
 from hran.text.masking import mask
 
 NAMES_SHOWN = 8

@@ -1,1 +1,1 @@
-"""From the options of `generate` to replies."""
+"""The search and its rules, on a network."""

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hran.arrays import Ints
+from hran.common.arrays import Ints
 
 
 class Automaton(NamedTuple):

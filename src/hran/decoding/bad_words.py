@@ -8,8 +8,8 @@ from itertools import groupby
 
 import numpy as np
 
-from hran._core.bans import KINDS, Bans
-from hran.arrays import Ints
+from hran._core.sweeps.bans import KINDS, Bans
+from hran.common.arrays import Ints
 
 MOST_BANNED_BYTES = 50_000
 FOLDED_CODES = 0x20000  # the later planes have no letter case

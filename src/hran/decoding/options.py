@@ -1,84 +1,92 @@
 """The options of `generate`, `generate_batch` and `stream`."""
 
-from __future__ import annotations
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Annotated, Any, Protocol, TypedDict, runtime_checkable
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import TYPE_CHECKING
-
-from hran import checks
-
-if TYPE_CHECKING:
-    from hran.language_model import LanguageModel
+from hran.common.checks import MOST_BEAMS, MOST_TOKENS, MOST_WORDS, whole
+from hran.common.options import Option, declared, documented, settle
 
 DEFAULT_BEAM_SIZE = 5
+_LENGTHS = f"[1, {MOST_TOKENS}]"
 
 
-@dataclass(frozen=True, kw_only=True)
-class SearchOptions:
-    """
-    beam_size: hypotheses kept at each step. By default 5, or 1 when sampling.
-    min_length, max_length: in tokens, after any prefix. Its last token counts, since the model
-        may finish it, unless it ends in a space.
-    length_penalty: replies are ordered by log_prob / length ** length_penalty.
-    no_repeat_ngram_size: n bans a token that would repeat an n-gram, and 0 bans nothing. By default
-        there are guards instead: against loops, cut-offs and giving one reply turn after turn.
-    repetition_penalty: multiplies the log-probability of a token that the reply already has.
-    bad_words: words or phrases that the reply may not hold, in any case, spacing or normal form.
-    prefix: text that the reply starts with. It may end in the middle of a word.
-    do_sample: draw each token at random, by `temperature`, `top_k` (0 for no limit) and `top_p`.
-    seed: of the draws. By default each call takes a fresh one.
-    language_model, diversity: order the replies by log_prob less `diversity` times the language
-        model's, which holds back those that suit any context.
-    """
+@runtime_checkable
+class Reranker(Protocol):
+    """A `LanguageModel`, as a layer below it sees one."""
 
-    beam_size: int | None = None
-    min_length: int = 1
-    max_length: int = 1024
-    length_penalty: float = 1.0
-    no_repeat_ngram_size: int | None = None
-    repetition_penalty: float = 1.0
-    bad_words: Sequence[str] = ()
-    prefix: str = ""
-    do_sample: bool = False
-    temperature: float = 1.0
-    top_k: int = 50
-    top_p: float = 1.0
-    seed: int | None = None
-    language_model: LanguageModel | None = None
-    diversity: float = 0.5
+    def score_batch(self, sentences: Iterable[str]) -> Sequence[Any]: ...
+    def gates(self, sentence: str) -> Any: ...
 
-    def __post_init__(self) -> None:
-        checks.whole("beam_size", self.beams, 1, checks.MOST_BEAMS)
-        checks.whole("max_length", self.max_length, 1, checks.MOST_TOKENS)
-        checks.whole("min_length", self.min_length, 1, self.max_length)
-        checks.real("length_penalty", self.length_penalty, "[-10, 10]")
-        if self.no_repeat_ngram_size is not None:
-            checks.whole("no_repeat_ngram_size", self.no_repeat_ngram_size, 0, checks.MOST_TOKENS)
-        checks.real("repetition_penalty", self.repetition_penalty, "[1, 1000]")
-        object.__setattr__(self, "bad_words", tuple(checks.texts("bad_words", self.bad_words)))
-        checks.text("prefix", self.prefix)
-        checks.real("temperature", self.temperature, "[0.001, 1000]")
-        checks.whole("top_k", self.top_k, 0, checks.MOST_WORDS)
-        checks.real("top_p", self.top_p, "(0, 1]")
-        checks.real("diversity", self.diversity, "[0, 10]")
-        if self.seed is not None:
-            checks.whole("seed", self.seed, 0)
-        if checks.flag("do_sample", self.do_sample):
-            if self.beams > 1:
-                raise ValueError("do_sample draws one reply, so beam_size must be 1")
-        elif (self.temperature, self.top_k, self.top_p) != (1, 50, 1) and self.top_k != 1:
-            raise ValueError("temperature, top_k and top_p apply only with do_sample")
-        if self.language_model is None:
-            if self.diversity != 0.5:
-                raise ValueError("diversity applies only with a language_model")
-        elif getattr(self.language_model, "kind", None) != "language_model":
-            raise TypeError(f"language_model must be a LanguageModel, not {self.language_model!r}")
-        elif self.beams == 1:
-            raise ValueError("language_model reorders the beam, so beam_size must be above 1")
 
-    @property
-    def beams(self) -> int:
-        if self.beam_size is not None:
-            return self.beam_size
-        return 1 if self.do_sample or self.top_k == 1 else DEFAULT_BEAM_SIZE
+@documented
+class SteeringOptions(TypedDict, total=False):
+    """How a reply is searched for."""
+
+    beam_size: Annotated[
+        int | None,
+        Option("Hypotheses to keep; 1 is greedy.", None, f"[1, {MOST_BEAMS}]", "5; 1 to sample"),
+    ]
+    min_length: Annotated[int, Option("In tokens, after any prefix.", 1, _LENGTHS)]
+    max_length: Annotated[int, Option("In tokens, after any prefix.", 1024, _LENGTHS)]
+    length_penalty: Annotated[float, Option("Higher favours longer replies.", 1.0, "[-10, 10]")]
+    no_repeat_ngram_size: Annotated[
+        int | None,
+        Option(
+            "Ban repeated n-grams of tokens; 0 bans none. Any value turns the guards off.",
+            within=f"[0, {MOST_TOKENS}]",
+        ),
+    ]
+    repetition_penalty: Annotated[
+        float, Option("Multiplies the log-probability of a repeated token.", 1.0, "[1, 1000]")
+    ]
+    bad_words: Annotated[
+        Sequence[str], Option("Words or phrases that a reply may not hold.", (), flags="--bad-word")
+    ]
+    do_sample: Annotated[
+        bool, Option("Draw each token at random.", False, flags="--do-sample --sample")
+    ]
+    temperature: Annotated[float, Option("Of sampling.", 1.0, "[0.001, 1000]")]
+    top_k: Annotated[
+        int, Option("Sample among so many tokens; 0 for all.", 50, f"[0, {MOST_WORDS}]")
+    ]
+    top_p: Annotated[float, Option("Sample within this much probability.", 1.0, "(0, 1]")]
+    seed: Annotated[int | None, Option("Of sampling.", usually="a fresh one")]
+    language_model: Annotated[
+        Reranker | None, Option("Hold back the replies that this model finds likely anywhere.")
+    ]
+    diversity: Annotated[float, Option("The language model's weight.", 0.5, "[0, 10]")]
+
+
+@documented
+class SearchOptions(SteeringOptions, total=False):
+    """The keywords of `generate`, `generate_batch` and `stream`."""
+
+    prefix: Annotated[str, Option("Text that the reply starts with; it may end within a word.", "")]
+
+
+def beams_of(options: SearchOptions) -> int:
+    greedy = options["do_sample"] or options["top_k"] == 1
+    return options["beam_size"] or (1 if greedy else DEFAULT_BEAM_SIZE)
+
+
+def settle_search(given: Mapping[str, Any]) -> SearchOptions:
+    """`settle`, with the checks that concern several options."""
+    options = settle(SearchOptions, given)
+
+    def changed(*names: str) -> bool:
+        return any(given[n] != declared(SearchOptions)[n].default for n in names if n in given)
+
+    whole("min_length", options["min_length"], 1, options["max_length"])
+    if options["do_sample"]:
+        if beams_of(options) > 1:
+            raise ValueError("do_sample draws one reply, so beam_size must be 1")
+    elif changed("temperature", "top_k", "top_p") and options["top_k"] != 1:
+        raise ValueError("temperature, top_k and top_p apply only with do_sample")
+    if (reranker := options["language_model"]) is None:
+        if changed("diversity"):
+            raise ValueError("diversity applies only with a language_model")
+    elif not isinstance(reranker, Reranker):
+        raise TypeError(f"language_model must be a LanguageModel, not {reranker!r}")
+    elif beams_of(options) == 1:
+        raise ValueError("language_model reorders the beam, so beam_size must be above 1")
+    return options

@@ -5,15 +5,18 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import chain
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from hran import checks
-from hran.dialogue_model import Attention
-from hran.extras import require
-from hran.files import StrPath
+from hran.common import checks
+from hran.common.extras import require
+from hran.common.files import StrPath
+from hran.models.dialogue_model import Attention
 from hran.plots import canvas
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 # In inches.
 WIDTH, MARGIN, BAR, TEXT_LEFT = 8.0, 0.15, 0.85, 1.5
@@ -47,7 +50,7 @@ def _wrap(tokens: list[str], lettering: canvas.Lettering) -> Iterator[_Box]:
 
 def plot_attention(
     attention: Attention, path: StrPath | None = None, *, step: int | None = None
-) -> Any:
+) -> Figure:
     """Averaged over the response, or for its token number `step`, from 0.
 
     Returns the matplotlib figure, and saves it if given a path.

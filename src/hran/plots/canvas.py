@@ -5,11 +5,14 @@ from __future__ import annotations
 import unicodedata
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from hran.extras import require
-from hran.files import StrPath, replacing
-from hran.terminal import printable
+from hran.common.extras import require
+from hran.common.files import StrPath, replacing
+from hran.common.terminal import printable
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 FORMATS = ("png", "svg", "pdf", "jpg", "jpeg")
 FONT = "DejaVu Sans"  # which comes with matplotlib
@@ -23,8 +26,9 @@ def picture_format(path: StrPath) -> str:
     return suffix
 
 
-def new_figure(width: float, height: float, **options: Any) -> Any:
-    return require("matplotlib.figure").Figure((width, height), DPI, **options)
+def new_figure(width: float, height: float, **options: Any) -> Figure:
+    figure: Figure = require("matplotlib.figure").Figure((width, height), DPI, **options)
+    return figure
 
 
 def save(figure: Any, path: StrPath) -> None:

@@ -3,15 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any
+from typing import TYPE_CHECKING
 
-from hran.files import StrPath
-from hran.model import perplexity_of
+from hran.common.files import StrPath
+from hran.networks.network import perplexity_of
 from hran.plots import canvas
 from hran.training.state import Epoch
 
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
-def plot_history(history: Sequence[Epoch], path: StrPath | None = None) -> Any:
+
+def plot_history(history: Sequence[Epoch], path: StrPath | None = None) -> Figure:
     """Perplexity by epoch. Returns the matplotlib figure, and saves it if given a path."""
     figure = canvas.new_figure(6.4, 4, layout="constrained")
     axes, epochs = figure.subplots(), [epoch.epoch for epoch in history]

@@ -2,17 +2,20 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import TYPE_CHECKING
 
-from hran import checks
-from hran.files import StrPath
-from hran.language_model import Gates
+from hran.common import checks
+from hran.common.files import StrPath
+from hran.models.language_model import Gates
 from hran.plots import canvas
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 MOST_TOKENS = 300
 
 
-def plot_gates(gates: Gates, path: StrPath | None = None, *, layer: int = 0) -> Any:
+def plot_gates(gates: Gates, path: StrPath | None = None, *, layer: int = 0) -> Figure:
     """A column a token, and a row a unit. Returns the figure, saved if given a path."""
     checks.whole("layer", layer, 0, len(gates.state) - 1)
     checks.whole("the number of tokens to draw", len(gates.tokens), 1, MOST_TOKENS)

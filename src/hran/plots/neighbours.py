@@ -2,18 +2,21 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import TYPE_CHECKING
 
-from hran import checks
-from hran.files import StrPath
+from hran.common import checks
+from hran.common.files import StrPath
 from hran.plots import canvas
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 MOST_BARS = 200
 
 
 def plot_neighbours(
     word: str, neighbours: list[tuple[str, float]], path: StrPath | None = None
-) -> Any:
+) -> Figure:
     """Draws what `neighbours` returned. Returns the figure, and saves it if given a path."""
     checks.whole("the number of neighbours to draw", len(neighbours), 1, MOST_BARS)
     tokens, cosines = zip(*neighbours, strict=True)

@@ -8,7 +8,9 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from hran import checks
+import sentencepiece
+
+from hran.common import checks
 from hran.text.masking import PLACEHOLDERS
 from hran.text.tokenizer import BOS, EOS, SPECIAL_TOKENS, UNK, Tokenizer, normalize
 
@@ -26,8 +28,6 @@ class SubwordTokenizer(Tokenizer):
     kind = "subword"
 
     def __init__(self, model: bytes, *, lowercase: bool = False, mask: bool = False) -> None:
-        import sentencepiece
-
         self._model = model
         self._processor = sentencepiece.SentencePieceProcessor(model_proto=model)
         tokens = self._processor.id_to_piece(list(range(self._processor.get_piece_size())))
@@ -68,8 +68,6 @@ class SubwordTokenizer(Tokenizer):
         mask: bool = False,
     ) -> SubwordTokenizer:
         """By default the vocabulary grows with the square root of the text's length."""
-        import sentencepiece
-
         sample, length = _sample(_pieces(checks.items("texts", texts, "strings"), lowercase, mask))
         characters = Counter("".join(sample))
         if not "".join(characters).strip():

@@ -9,7 +9,10 @@ from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import ClassVar
 
-from hran import checks
+import numpy as np
+
+from hran.common import checks
+from hran.common.arrays import Ints
 from hran.text import masking
 
 SPECIAL_TOKENS = ("<unk>", "<s>", "</s>")
@@ -47,6 +50,7 @@ class Tokenizer(ABC):
         return f"<{type(self).__name__} of {len(self):,} tokens>"
 
     def normalize(self, text: str) -> str:
+        """The text as it is split."""
         return normalize(text, self.lowercase, self.mask)
 
     def encode(self, text: str) -> list[int]:
@@ -63,12 +67,24 @@ class Tokenizer(ABC):
         return [decoder.decode(self._spelling(n)) if n > EOS else self.tokens[n] for n in ids]
 
     def spell(self, ids: Iterable[int]) -> bytes:
+        """The UTF-8 of some ids, which may end within a character."""
         return b"".join(map(self.spellings.__getitem__, ids))
 
     @cached_property
     def spellings(self) -> list[bytes]:
         """The UTF-8 that each token adds to a text. A word brings the space before it."""
         return [self._spelling(n) for n in range(len(self))]
+
+    @cached_property
+    def spelling_table(self) -> tuple[Ints, Ints]:
+        """The `spellings` one after another, and where each begins."""
+        offsets = np.cumsum([0, *map(len, self.spellings)])
+        return np.frombuffer(b"".join(self.spellings), np.uint8), offsets
+
+    @cached_property
+    def sorted_spellings(self) -> list[bytes]:
+        """Of the tokens that a reply may hold."""
+        return sorted(self.spellings[EOS + 1 :])
 
     @abstractmethod
     def _spelling(self, token: int) -> bytes: ...
@@ -82,7 +98,8 @@ class Tokenizer(ABC):
 
     @classmethod
     @abstractmethod
-    def from_bytes(cls, data: bytes, *, lowercase: bool, mask: bool) -> Tokenizer: ...
+    def from_bytes(cls, data: bytes, *, lowercase: bool, mask: bool) -> Tokenizer:
+        """The inverse of `to_bytes`."""
 
     @classmethod
     @abstractmethod
@@ -97,14 +114,18 @@ class TooLongError(ValueError):
         return "an utterance has {}, but the limit is {}".format(*self.args)
 
 
+def check_characters(text: str) -> str:
+    if len(checks.text("an utterance", text)) > checks.MOST_CHARACTERS:
+        raise TooLongError(f"{len(text):,} characters", f"{checks.MOST_CHARACTERS:,}")
+    return text
+
+
 def encode_utterance(tokenizer: Tokenizer, text: str, shorten: bool = False) -> list[int]:
     """The ids of an utterance with its `</s>`, or a ValueError if it is past a limit.
 
     With `shorten`, one of too many tokens loses its middle instead.
     """
-    if len(checks.text("an utterance", text)) > checks.MOST_CHARACTERS:
-        raise TooLongError(f"{len(text):,} characters", f"{checks.MOST_CHARACTERS:,}")
-    ids = tokenizer.encode(text)
+    ids = tokenizer.encode(check_characters(text))
     if len(ids) > checks.MOST_TOKENS:
         if not shorten:
             raise TooLongError(f"{len(ids):,} tokens", f"{checks.MOST_TOKENS:,}")

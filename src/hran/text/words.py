@@ -6,7 +6,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
-from hran import checks
+from hran.common import checks
 from hran.text.tokenizer import BOS, EOS, SPECIAL_TOKENS, UNK, Tokenizer, normalize
 
 DEFAULT_SIZE = 10_000
@@ -34,6 +34,7 @@ class WordTokenizer(Tokenizer):
 
     @property
     def words(self) -> tuple[str, ...]:
+        """The vocabulary, in id order."""
         return self.tokens
 
     def _split(self, text: str) -> list[int]:

@@ -1,1 +1,1 @@
-"""From a corpus to trained weights."""
+"""The training loop, on a network and a corpus of ids."""

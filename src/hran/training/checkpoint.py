@@ -3,17 +3,18 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Mapping
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from hran.arrays import Floats
-from hran.files import StrPath
-from hran.storage import FileWeights, ModelFile, write_model
+from hran.common.arrays import Floats
+from hran.common.files import StrPath
+from hran.runtime.tensor_file import FileWeights, ModelFile, Tensors
+from hran.runtime.weights import FlatWeights
 from hran.training.learner import Learner
-from hran.training.options import FitOptions
+from hran.training.options import FitOptions, dropout_rates, peak_rate, usual_schedule
 from hran.training.state import Epoch, State
-from hran.weights import FlatWeights
 
 BLOCK = 1 << 22  # numbers read at once
 # The options that a checkpoint's run must share with the one that resumes it.
@@ -23,8 +24,8 @@ END = ("epochs", "max_minutes")  # which may change, and count as one setting
 
 
 def fixed_options(options: FitOptions) -> dict[str, Any]:
-    in_full = {"learning_rate": options.peak_rate, "dropout": options.dropout_rates}
-    return {name: getattr(options, name) for name in FIXED} | in_full
+    in_full = {"learning_rate": peak_rate(options), "dropout": dropout_rates(options)}
+    return {name: options.get(name) for name in FIXED} | in_full
 
 
 def _open(path: StrPath) -> ModelFile:
@@ -34,16 +35,12 @@ def _open(path: StrPath) -> ModelFile:
     return file
 
 
-def is_resumed(options: dict[str, Any]) -> bool:
-    path = options.get("checkpoint")
-    return options.get("resume") is True and path is not None and Path(path).exists()
-
-
-def stored_options(given: dict[str, Any]) -> dict[str, Any]:
+def stored_options(given: Mapping[str, Any]) -> dict[str, Any]:
     """The options of the checkpoint that the `given` ones resume, if any, where those name none."""
-    if not is_resumed(given):
+    path = given.get("checkpoint")
+    if given.get("resume") is not True or path is None or not Path(path).exists():
         return {}
-    file = _open(given["checkpoint"])
+    file = _open(path)
     with file.interpreting():
         training = file.description["training"]
         stored = {name: training["run"][name] for name in FIXED} | training.get("changeable", {})
@@ -63,10 +60,10 @@ class Checkpoint:
     """`run` describes the data and the options, which must be the same to resume."""
 
     def __init__(self, options: FitOptions, learner: Learner, run: dict[str, Any]) -> None:
-        self.path, self.learner, self.run = Path(options.checkpoint or ""), learner, run
-        self.changeable = {name: getattr(options, name) for name in END}
-        if options.schedule != options.usual_schedule:
-            self.changeable["schedule"] = options.schedule
+        self.path, self.learner, self.run = Path(options["checkpoint"] or ""), learner, run
+        self.changeable = {name: options.get(name) for name in END}
+        if options["schedule"] != usual_schedule(options):
+            self.changeable["schedule"] = options["schedule"]
 
     def _arrays(self) -> dict[str, Floats]:
         return {
@@ -74,25 +71,27 @@ class Checkpoint:
             "training/state": self.learner.state.ravel(),
         }
 
-    def write(self, state: State, best: Floats | None) -> None:
-        """Its model has the `best` weights if there are any, and otherwise the latest."""
+    def contents(self, state: State, best: Floats | None) -> tuple[Tensors, dict[str, Any]]:
+        """The tensors, and what joins the description.
+
+        Its model has the `best` weights if there are any, and otherwise the latest.
+        """
         weights = FlatWeights(self.learner.layout, self.learner.result if best is None else best)
-        training = {"run": self.run, "changeable": self.changeable, "state": asdict(state)}
-        tensors = dict(weights) | self._arrays()
-        write_model(
-            self.path,
-            self.learner.model,
-            tensors,
-            training=training | {"has_best": best is not None},
-        )
+        training: dict[str, Any] = {
+            "run": self.run,
+            "changeable": self.changeable,
+            "state": asdict(state),
+        }
+        training["has_best"] = best is not None
+        return dict(weights) | self._arrays(), {"training": training}
 
     def read(self) -> tuple[State, Floats | None]:
-        """Fill the learner's arrays, and return the rest of what `write` was given."""
+        """Fill the learner's arrays, and return the rest of what `contents` was given."""
         file, layout = _open(self.path), self.learner.layout
         with file.interpreting():
             training = file.description["training"]
             config, vocabulary = training["run"]["config"]  # which may predate some fields
-            config = asdict(type(self.learner.model.config)(**config))
+            config = asdict(type(self.learner.network.config)(**config))
             run = training["run"] | {"config": [config, vocabulary]}
             changed = [name for name, value in self.run.items() if run[name] != value]
         refuse_changes(self.path, changed)

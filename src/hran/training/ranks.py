@@ -12,10 +12,11 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from hran.arrays import Floats, Ints
+from hran.common.arrays import Floats, Ints
+from hran.common.errors import USERS_MISTAKES, describe
+from hran.common.extras import require
 from hran.data import batches
-from hran.errors import USERS_MISTAKES, describe
-from hran.threads import allowed_cores, default_threads, resolve_threads
+from hran.runtime.threads import allowed_cores, default_threads, resolve_threads
 
 T = TypeVar("T")
 
@@ -28,14 +29,13 @@ LAUNCHERS = {
 
 
 def _check_launcher() -> None:
-    from mpi4py import MPI
-
+    mpi = require("mpi4py.MPI")
     for variable, launcher in LAUNCHERS.items():
         started = os.environ.get(variable, "")
-        if started.isdecimal() and MPI.COMM_WORLD.Get_size() == 1 < int(started):
+        if started.isdecimal() and mpi.COMM_WORLD.Get_size() == 1 < int(started):
             raise ValueError(
                 f"{launcher} started {started} processes, but each sees itself as rank 0 of 1, "
-                f"since mpi4py uses another MPI ({MPI.get_vendor()[0]}); use that MPI's launcher"
+                f"since mpi4py uses another MPI ({mpi.get_vendor()[0]}); use that MPI's launcher"
             )
 
 
@@ -82,9 +82,7 @@ class Ranks:
     def add_up(self, sums: Floats | np.ndarray[Any, np.dtype[np.float64]]) -> None:
         """Replace each rank's array by the sum of them all."""
         if self.size > 1:
-            from mpi4py import MPI
-
-            self.comm.Allreduce(MPI.IN_PLACE, sums)
+            self.comm.Allreduce(require("mpi4py.MPI").IN_PLACE, sums)
 
     def copy_from_leader(self, array: Floats) -> None:
         if self.size > 1:

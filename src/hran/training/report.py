@@ -13,8 +13,8 @@ from pathlib import Path
 
 from tqdm import tqdm
 
-from hran.errors import describe
-from hran.files import StrPath
+from hran.common.errors import describe
+from hran.common.files import StrPath
 from hran.training.state import Epoch, State
 
 SECONDS_BETWEEN_LINES = 30  # where standard error is not a terminal

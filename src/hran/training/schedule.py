@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 
-from hran.training.options import FitOptions
+from hran.training.options import FitOptions, peak_rate
 from hran.training.state import State
 
 WARM_UP = 0.03  # at most, of a run whose end is known
@@ -18,30 +18,30 @@ class Schedule:
 
     def __init__(self, options: FitOptions, epoch_tokens: int) -> None:
         self.options, self.epoch_tokens = options, epoch_tokens
-        self._warm_up_updates = min(WARM_UP_UPDATES, 1 + epoch_tokens / options.batch_tokens)
+        self._warm_up_updates = min(WARM_UP_UPDATES, 1 + epoch_tokens / options["batch_tokens"])
 
     def share_done(self, state: State, tokens_ahead: int = 0) -> float:
         """Of the whole run, or 0 if its end is not known."""
         epochs = len(state.history) + (state.tokens + tokens_ahead) / self.epoch_tokens
-        by_the_clock = state.seconds / 60 / (self.options.max_minutes or math.inf)
-        return max(epochs / (self.options.epochs or math.inf), by_the_clock)
+        by_the_clock = state.seconds / 60 / (self.options["max_minutes"] or math.inf)
+        return max(epochs / (self.options["epochs"] or math.inf), by_the_clock)
 
     def is_over(self, state: State) -> bool:
         if state.batch:  # resumed within an epoch, which must at least be closed
             return False
-        patience = self.options.patience
+        patience = self.options["patience"]
         stalled = patience and state.stalls()[-patience:] == [True] * patience
         return state.stopped or bool(stalled) or self.share_done(state) >= 1
 
     def rate(self, state: State, tokens: int) -> float:
         """For the next update, which has so many tokens."""
         options, warm = self.options, (state.updates + 1) / self._warm_up_updates
-        if options.schedule == "halving":
-            warm = min(1, warm) if options.optimizer == "adam" else 1
-            halvings = sum(state.stalls()) // max(1, (options.patience or 0) // 3)
-            return options.peak_rate * warm * 0.5**halvings
+        if options["schedule"] == "halving":
+            warm = min(1, warm) if options["optimizer"] == "adam" else 1
+            halvings = sum(state.stalls()) // max(1, (options["patience"] or 0) // 3)
+            return peak_rate(options) * warm * 0.5**halvings
         warm = max(warm, self.share_done(state, tokens) / WARM_UP)
-        return options.peak_rate * min(1, warm) * max(0, 1 - self.share_done(state))
+        return peak_rate(options) * min(1, warm) * max(0, 1 - self.share_done(state))
 
     def averaging(self, state: State) -> float:
         """How far the average moves towards the weights in the next update."""

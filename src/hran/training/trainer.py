@@ -1,87 +1,89 @@
-"""The training loop of both models, on one process or on several."""
+"""The training loop of both networks, on one process or on several."""
 
 from __future__ import annotations
 
 import math
 import time
+from collections.abc import Callable
 from dataclasses import asdict, replace
 from itertools import compress
-from typing import TYPE_CHECKING, Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from hran import checks
-from hran.arrays import Floats, Ints
+from hran.common import checks
+from hran.common.arrays import Floats, Ints
+from hran.common.files import StrPath, check_writable
 from hran.data.batches import Batches
 from hran.data.corpus import Corpus
-from hran.engine import Engine
-from hran.files import check_writable
-from hran.model import perplexity_of
+from hran.networks.network import Network, perplexity_of
+from hran.runtime.tensor_file import Tensors
+from hran.runtime.weights import FlatWeights
 from hran.training.checkpoint import Checkpoint, fixed_options
 from hran.training.learner import Learner
-from hran.training.options import FitOptions
+from hran.training.options import FitOptions, dropout_rates
 from hran.training.ranks import Ranks
 from hran.training.report import Report
 from hran.training.schedule import Schedule
 from hran.training.signals import STOPS, HeldSignals
 from hran.training.state import Epoch, State
-from hran.weights import FlatWeights
-
-if TYPE_CHECKING:
-    from hran.model import Model
 
 VISITS_A_TOKEN = 12  # the rest of a token's work costs about as much as so many context utterances
 CHANGEABLE = ["epochs", "schedule"]  # on resuming, but the same in every rank
 
 
+class Owner(NamedTuple):
+    """Whose network is trained. It takes each new one, and writes its own parts of a checkpoint."""
+
+    adopt: Callable[[Network[Any], list[Epoch]], None]
+    write: Callable[[StrPath, Tensors, dict[str, Any]], None]
+
+
 class Trainer:
     def __init__(
         self,
-        model: Model[Any, Any],
+        network: Network[Any],
         corpus: Corpus,
         valid: Corpus | None,
         options: FitOptions,
         ranks: Ranks,
+        owner: Owner,
     ) -> None:
         if valid is None and (
-            options.patience or options.baseline or options.schedule == "halving"
+            options["patience"] or options["baseline"] or options["schedule"] == "halving"
         ):
             raise ValueError("patience, baseline and the halving schedule need validation data")
-        self.model, self.corpus, self.valid, self.options = model, corpus, valid, options
-        self.ranks = ranks
-        self.report = Report(options.progress and ranks.leads, options.log if ranks.leads else None)
+        self.network, self.corpus, self.valid, self.options = network, corpus, valid, options
+        self.ranks, self.owner = ranks, owner
+        self.report = Report(
+            options["progress"] and ranks.leads, options["log"] if ranks.leads else None
+        )
         self.state = State()
         self.best: Floats | None = None
-        self.signals = HeldSignals(options.checkpoint is not None)
+        self.signals = HeldSignals(options["checkpoint"] is not None)
         self.schedule = Schedule(options, int(corpus.lengths.sum()))
-        self.learner = Learner(model, options.optimizer, options.average)
+        self.learner = Learner(network, options["optimizer"], options["average"])
         self.description = self._describe_run()
         self.checkpoint: Checkpoint | None = None
-        if options.checkpoint is not None:
+        if options["checkpoint"] is not None:
             self.checkpoint = Checkpoint(options, self.learner, self.description)
 
     def _describe_run(self) -> dict[str, Any]:
         return fixed_options(self.options) | {
             "data": [self.corpus.fingerprint(), self.valid and self.valid.fingerprint()],
-            "config": [asdict(self.model.config), len(self.model.tokenizer)],
+            "config": [asdict(self.network.config), self.network.vocabulary],
         }
 
     def run(self) -> list[Epoch]:
-        """A run that diverges leaves the model as it was."""
-        before = self.model._engine, self.model.history
         self._start()
         try:
             with self.signals:
                 while not self.schedule.is_over(self.state):
                     self._train_epoch()
                     self._end_epoch()
-        except FloatingPointError:
-            self.model._engine, self.model.history = before
-            raise
         finally:
             self.report.close()
         self._finish()
-        self.model.history = self.state.history
         return self.state.history
 
     def _start(self) -> None:
@@ -89,13 +91,13 @@ class Trainer:
             state, best = self.state, None
             if self.checkpoint:
                 check_writable(self.checkpoint.path)
-                if self.options.resume and self.checkpoint.path.exists():
+                if self.options["resume"] and self.checkpoint.path.exists():
                     state, best = self.checkpoint.read()
                     self.report.notice(f"resuming after update {state.updates:,}")
-            self.report.start_log(state.history, self.options.resume)
+            self.report.start_log(state.history, self.options["resume"])
             return state, best
 
-        own = self.description | {name: getattr(self.options, name) for name in CHANGEABLE}
+        own = self.description | {name: self.options.get(name) for name in CHANGEABLE}
         leaders = self.ranks.decide(lambda: own)
         if changed := [name for name in own if own[name] != leaders[name]]:
             raise ValueError(f"rank {self.ranks.rank} differs from rank 0 in {', '.join(changed)}")
@@ -108,21 +110,21 @@ class Trainer:
             self.report.notice(
                 f"left out {too_long:,} utterances of more than {checks.MOST_TOKENS:,} tokens"
             )
-        if self.options.baseline and not self.state.updates:
+        if self.options["baseline"] and not self.state.updates:
             self.state.baseline, self.best = self._validate(), self.learner.result.copy()
         self.saved_at = self.state.seconds
         self.clock_origin = time.monotonic() - self.state.seconds
 
     def _train_epoch(self) -> None:
         options = self.options
-        rng = np.random.default_rng([options.seed, len(self.state.history)])
-        batches = Batches(self.corpus, options.batch_tokens, rng)
+        rng = np.random.default_rng([options["seed"], len(self.state.history)])
+        batches = Batches(self.corpus, options["batch_tokens"], rng)
         while self.state.batch < len(batches) and self.schedule.share_done(self.state) < 1:
             self._update(batches[self.state.batch])
             done = self.schedule.share_done(self.state)
             of_the_epoch = self.state.tokens / self.schedule.epoch_tokens
             self.report.update(self.state, done or of_the_epoch, done > 0)
-            if self.state.seconds - self.saved_at >= 60 * options.checkpoint_minutes:
+            if self.state.seconds - self.saved_at >= 60 * options["checkpoint_minutes"]:
                 self._save()
             self._heed_signals()
 
@@ -139,8 +141,8 @@ class Trainer:
         options, state, learner = self.options, self.state, self.learner
         began, lengths = time.monotonic(), self.corpus.lengths[batch]
         share = self.ranks.share(batch, lengths * (self.corpus.depths[batch] + VISITS_A_TOKEN))
-        seed = hash((options.seed, state.updates, self.ranks.rank)) % (1 << 64)
-        loss = learner.add_gradient(self.corpus, share, options.dropout_rates, seed)
+        seed = hash((options["seed"], state.updates, self.ranks.rank)) % (1 << 64)
+        loss = learner.add_gradient(self.corpus, share, dropout_rates(options), seed)
         # Rank 0's clock travels with the gradient, so that all ranks see one time.
         passed = time.monotonic() - self.clock_origin - state.seconds
         learner.tallies[:2] = loss, passed if self.ranks.leads else 0
@@ -155,8 +157,8 @@ class Trainer:
                 number,
                 tokens,
                 rate=rate,
-                weight_decay=options.weight_decay,
-                clip=options.max_grad_norm,
+                weight_decay=options["weight_decay"],
+                clip=options["max_grad_norm"],
                 averaging=self.schedule.averaging(state),
             )
         if not math.isfinite(norm):
@@ -176,26 +178,28 @@ class Trainer:
         saved = self.checkpoint and self.checkpoint.path.exists()
         return FloatingPointError(
             f"{what} is not finite, so training has stopped; try a lower learning rate"
-            + (f". The last good weights are in {self.options.checkpoint}" if saved else "")
+            + (f". The last good weights are in {self.options['checkpoint']}" if saved else "")
         )
 
     def _validate(self) -> float | None:
         """Without validation data, one response shows whether the last update broke the weights."""
         learner, loss = self.learner, np.zeros(1)
         if self.valid is None:
-            first = self.model._log_probs(learner.workspace, self.corpus, np.zeros(1, int))
+            first = self.network.log_probs(learner.workspace, self.corpus, np.zeros(1, int))
             if not math.isfinite(perplexity_of(-float(first.sum()), len(first))):
                 raise self._diverged("the perplexity")
             return None
-        if self.options.average:
+        if self.options["average"]:
             learner.optimizer.load(learner.result)
-        at_once = self.ranks.decide(lambda: self.model._scored_at_once * self.ranks.size)
+        at_once = self.ranks.decide(lambda: self.network.scored_at_once * self.ranks.size)
         for batch in Batches(self.valid, at_once):
             share = self.ranks.share(batch, self.valid.lengths[batch])
             if len(share):
-                loss -= self.model._log_probs(learner.workspace, self.valid, share).sum(dtype=float)
+                loss -= self.network.log_probs(learner.workspace, self.valid, share).sum(
+                    dtype=float
+                )
             self._heed_signals()
-        if self.options.average:
+        if self.options["average"]:
             learner.optimizer.load(learner.weights)
         self.ranks.add_up(loss)
         perplexity = perplexity_of(float(loss[0]), int(self.valid.lengths.sum()))
@@ -217,12 +221,14 @@ class Trainer:
         self.learner.renew_workspace()
         history = [*state.history, epoch]
         self.state = State(state.updates, state.seconds, state.rate, history, False, state.baseline)
-        if (options.patience or state.baseline) and self.state.best() is epoch:
+        if (options["patience"] or state.baseline) and self.state.best() is epoch:
             self.best = self.learner.result.copy()
         self.report.epoch(epoch)
-        self.model.history = self.state.history
-        if options.callback or not self.schedule.is_over(self.state):
-            self._publish(self.learner.result.copy() if self.best is None else self.best)
+        if options["callback"] or not self.schedule.is_over(self.state):
+            flat = self.learner.result.copy() if self.best is None else self.best
+            self.owner.adopt(
+                self.network.with_weights(FlatWeights(self.learner.layout, flat)), history
+            )
         try:
             self.state.stopped = self.ranks.decide(lambda: self._calls_a_halt(epoch))
         finally:
@@ -230,31 +236,27 @@ class Trainer:
         self._heed_signals()
 
     def _calls_a_halt(self, epoch: Epoch) -> bool:
-        return self.options.callback is not None and self.options.callback(epoch) is False
+        return self.options["callback"] is not None and self.options["callback"](epoch) is False
 
     def _save(self) -> None:
         self.saved_at = self.state.seconds
         if self.checkpoint and self.ranks.leads:
             self.learner.renew_workspace()
             with self.report.surviving("the checkpoint"):
-                self.checkpoint.write(self.state, self.best)
-
-    def _publish(self, flat: Floats) -> None:
-        """Give the model these weights, to pack only if someone calls it."""
-        engine = self.model._engine
-        weights = FlatWeights(self.learner.layout, flat)
-        self.model._engine = Engine(weights, engine.precision, engine.threads)
+                self.owner.write(
+                    self.checkpoint.path, *self.checkpoint.contents(self.state, self.best)
+                )
 
     def _finish(self) -> None:
-        """The model takes over the learner's packed weights."""
-        learner, model = self.learner, self.model
+        """The new network takes over the learner's packed weights."""
+        learner = self.learner
         final = learner.result if self.best is None else self.best
         if final is not learner.weights:
             learner.weights[:] = final
             learner.optimizer.load(learner.weights)
         learner.parameters.end_training()
         weights = FlatWeights(learner.layout, learner.weights)
-        model._engine = Engine(weights, model.precision, model.threads, learner.parameters)
+        self.owner.adopt(self.network.with_weights(weights, learner.parameters), self.state.history)
         best = self.state.best()
         if self.best is not None and best is not None:
             self.report.notice(

@@ -1,0 +1,81 @@
+"""The output layer, p = softmax(O features + bias), for a few rows at a time."""
+
+from libc.math cimport INFINITY, logf
+
+from ..product.gemm cimport Encoded, add_gradient, encode, linear, multiply
+from ..runtime.team cimport TICK_ROWS, Cell, grid_share, wait
+from ..vector.rows cimport end, nothing, round_up, row, rows
+from ..vector.simd cimport STRIP, simd
+from .job cimport Job
+
+
+cdef class Output:
+    """A decoder's head, with room for the logits of `slots` nodes. A subclass may add to them."""
+
+    def __init__(self, Job job, Index slots):
+        self.training = job.training
+        untied = job.parameters.has("output.weight")
+        self.weight = job.parameters.weight("output.weight" if untied else "embedding")
+        self.weight.forward.streamed = True
+        self.bias, self.size = job.parameters.vector("output.bias"), job.parameters.vocabulary
+        self.blocks = (self.weight.forward.width + BLOCK - 1) // BLOCK
+        self.logits = job.arena.matrix(slots, self.weight.forward.width)
+        self.summaries = job.arena.matrix(self.blocks, round_up(2 * slots, STRIP))
+
+    cdef void forward(self, Team* team, Span nodes, Index slot) noexcept nogil:
+        """Make the logits of these nodes, in the slots from `slot`, and wait."""
+        cdef Rows features = rows(self.features, nodes)
+        cdef Cell own = grid_share(team, features.count, self.logits.width, 1, BLOCK)
+        cdef Span chunk = span(own.rows.first, 0), words
+        cdef Index block, n, j
+        cdef Encoded x
+        cdef float* logits
+        cdef float* summary
+        cdef float peak
+        while end(chunk) < end(own.rows) and own.columns.count:
+            chunk = span(end(chunk), min(TICK_ROWS, end(own.rows) - end(chunk)))
+            x = encode(team, rows(features, chunk), self.weight.forward.format)
+            for block in range(own.columns.first // BLOCK, (end(own.columns) - 1) // BLOCK + 1):
+                words = block_columns(block, self.logits.width)
+                multiply(
+                    rows(self.logits, span(slot + chunk.first, chunk.count)), x,
+                    self.weight.forward, self.bias.value, words,
+                )
+                for n in range(slot + chunk.first, slot + end(chunk)):
+                    logits = row(self.logits, n)
+                    for j in range(self.size, end(words)):
+                        logits[j] = -INFINITY
+                    summary = row(self.summaries, block) + 2 * n
+                    summary[0] = peak = simd.largest(logits + words.first, words.count)
+                    summary[1] = simd.exp(NULL, logits + words.first, words.count, peak, 1)
+        wait(team)
+
+    cdef Distribution distribution(self, Index slot, Index node, float* scratch) noexcept nogil:
+        cdef Distribution p
+        p.logits = row(self.logits, slot)
+        p.peaks, p.stride = self.summaries.data + 2 * slot, self.summaries.stride
+        p.size, p.width, p.blocks = self.size, self.logits.width, self.blocks
+        cdef float peak = -INFINITY, total = 0
+        cdef Index block
+        for block in range(p.blocks):
+            peak = max(peak, p.peaks[block * p.stride])
+        for block in range(p.blocks):
+            total += block_mass(p, block, peak)
+        p.log_total = peak + logf(total)
+        return p
+
+    cdef float score(self, Index slot, Index node, Index token, float* scratch) noexcept nogil:
+        """log p[token]. In training, the logits become the loss's gradient: p, less 1 there."""
+        cdef Distribution p = self.distribution(slot, node, scratch)
+        cdef float log_prob = p.logits[token] - p.log_total
+        if self.training:
+            simd.exp(p.logits, p.logits, p.width, p.log_total, 1)
+            p.logits[token] -= 1
+        return log_prob
+
+    cdef void backward(self, Team* team, Span nodes) noexcept nogil:
+        """After `score` on the first slots: the gradients of O, its bias and the features."""
+        cdef Rows d_logits = rows(self.logits, span(0, nodes.count))
+        wait(team)
+        linear(team, rows(self.d_features, nodes), d_logits, self.weight.backward, nothing())
+        add_gradient(team, self.weight, self.bias.gradient, d_logits, rows(self.features, nodes))

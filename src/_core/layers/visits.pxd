@@ -1,0 +1,32 @@
+from ..runtime.arena cimport Arena
+from ..runtime.schedule cimport Tick
+from ..vector.rows cimport Index
+from .memory cimport Memory
+
+
+cdef class Visits:
+    cdef Memory memory
+    cdef bint oldest_first, recording
+    cdef const Index* oldest  # [contexts] its first utterance
+    cdef const Index* depth   # [contexts] m
+    cdef const Index* context  # [nodes]
+    cdef Index contexts, count, weight_count, deepest
+
+    # For each slot of the decoder:
+    cdef Index* first_visit   # where the visits of a tick that starts at this slot begin
+    cdef Index* first_weight  # and their word weights
+    cdef Index* last_visit    # the visit that made l[1]
+
+    # For each visit:
+    cdef Index* slot
+    cdef Index* utterance
+    cdef Index* parent     # the visit that made l[i+1], or -1
+    cdef Index* weight_at  # where its word weights are
+
+    cdef int reserve(self, Arena arena, Index slots) except -1
+    cdef Index deepest_in(self, Tick step) noexcept nogil
+    cdef Tick of_step(self, Tick step) noexcept nogil
+    cdef Tick level(self, Tick step, Index i, Index first) noexcept nogil
+    cdef void plan(self, Tick step) noexcept nogil
+    cdef Index run_length(self, Index visit, Index stop) noexcept nogil
+    cdef Index chain(self, Index slot, Index* out) noexcept nogil

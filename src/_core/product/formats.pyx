@@ -1,0 +1,81 @@
+"""The number formats of the products: all that differs between them, outside the C primitives."""
+
+import numpy as np
+
+from libc.stdint cimport uint8_t, uint16_t
+
+from ..vector.rows cimport copy_row, round_up
+from ..vector.simd cimport BFLOAT16, FLOAT32, INT8, STRIP, simd
+
+cdef enum:
+    WEIGHT_LEVELS = 127
+
+
+cdef void to_float32(Line out, const float* x, Index n) noexcept nogil:
+    copy_row(<float*>out.words, x, n)
+
+
+cdef void from_float32(float* out, Line w, Index n) noexcept nogil:
+    copy_row(out, <const float*>w.words, n)
+
+
+cdef void to_bfloat16(Line out, const float* x, Index n) noexcept nogil:
+    simd.to_bfloat16(out.words, x, n)
+
+
+cdef void from_bfloat16(float* out, Line w, Index n) noexcept nogil:
+    cdef Index j
+    for j in range(n):
+        (<uint32_t*>out)[j] = <uint32_t>(<const uint16_t*>w.words)[j] << 16
+
+
+cdef inline void to_int8(Line out, const float* x, Index n, int levels, int offset) noexcept nogil:
+    cdef float peak = max(simd.largest_magnitude(x, n), <float>1e-30)
+    out.scale[0] = peak / levels
+    out.sum[0] = simd.to_int8(out.words, x, n, levels / peak, offset)
+
+
+cdef void weights_to_int8(Line out, const float* x, Index n) noexcept nogil:
+    to_int8(out, x, n, WEIGHT_LEVELS, simd.weight_offset)
+
+
+cdef void activations_to_int8(Line out, const float* x, Index n) noexcept nogil:
+    to_int8(out, x, n, simd.activation_levels, 0)
+
+
+cdef void from_int8(float* out, Line w, Index n) noexcept nogil:
+    cdef uint8_t offset = simd.weight_offset
+    cdef float scale = w.scale[0]
+    cdef Index j
+    for j in range(n):
+        out[j] = scale * <signed char>((<const uint8_t*>w.words)[j] - offset)
+
+
+FORMATS = ("float32", "bfloat16", "int8")
+cdef Format[3] formats = [
+    Format(FLOAT32, False, True, to_float32, to_float32, from_float32),
+    Format(BFLOAT16, False, False, to_bfloat16, to_bfloat16, from_bfloat16),
+    Format(INT8, True, False, weights_to_int8, activations_to_int8, from_int8),
+]
+
+
+cdef const Format* format_named(str name) except NULL:
+    return &formats[<Index>FORMATS.index(name)]
+
+
+cdef const Format* float32() noexcept nogil:
+    return &formats[0]
+
+
+def round_to_int8(matrix):
+    """The whole numbers and the scale of each row, as the int8 product rounds its weights."""
+    cdef Index i, width = matrix.shape[1], padded = round_up(width, STRIP)
+    cdef const float[:, ::1] x = np.pad(matrix, [(0, 0), (0, padded - width)])
+    cdef signed char[:, ::1] numbers = np.empty((len(matrix), padded), np.int8)
+    cdef float[::1] scales = np.empty(len(matrix), np.float32)
+    cdef int32_t unused
+    for i in range(len(matrix)):
+        to_int8(
+            Line(<uint32_t*>&numbers[i, 0], &scales[i], &unused), &x[i, 0], padded, WEIGHT_LEVELS, 0
+        )
+    return np.asarray(numbers)[:, :width], np.asarray(scales)

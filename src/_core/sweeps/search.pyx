@@ -1,0 +1,332 @@
+"""Beam search, with greedy decoding and sampling as its cases of one hypothesis.
+
+Each step ranks all extensions of a context's live hypotheses. One by </s> is finished if it ranks
+within the beam's size; the best others stay live.
+"""
+
+from libc.math cimport INFINITY
+from libc.stdint cimport uint64_t
+from libc.string cimport memcpy, memset
+
+from ..layers.job cimport Job, mix
+from ..layers.output cimport Distribution
+from ..networks.decoder cimport Decoder
+from ..runtime.arena cimport Arena
+from ..runtime.schedule cimport Tick, balance, make_tick, nodes_of
+from ..runtime.team cimport TICK_ROWS, Sweep, Team, divide, own_lanes, own_rows, part, wait
+from ..vector.rows cimport Index, Rows, Span, end, round_up, row
+from .rules cimport BOS, EOS, Hypothesis, Rules, Start, Token, chosen
+from .selection cimport Candidate, Sampling, best_tokens, sample
+
+cdef enum:
+    FIRST_ROOM = 64  # tokens of a hypothesis; the room doubles whenever it is full
+    CLOSED, TOO_LONG, LOOPING
+
+ENDINGS = {CLOSED: "closed", TOO_LONG: "too long", LOOPING: "looping"}
+
+
+cdef struct Beam:
+    # The search of one context.
+    Start start
+    Hypothesis* live
+    Hypothesis* next_live
+    Hypothesis* ended  # their `node` is one of ENDINGS
+    Index live_count
+    Index ended_count
+    double best_ended  # score
+    uint64_t seed
+
+
+cdef struct Lane:
+    # Contexts that take their steps together. Each live hypothesis is a row.
+    Span contexts
+    Index first_node  # steps take turns in two runs of nodes, so that the parents stay whole
+    Index rows
+    char rest_of_the_cache_line[64]
+
+
+cdef struct Row:
+    const Hypothesis* reply
+    Candidate* candidates  # best first
+    Index count
+    float log_total
+
+
+cdef class Search(Sweep):
+    """Searches every context of a decoder. With `seeds`, one a context, it samples.
+
+    `starts` has, for each context, the forced tokens and the stem of its `Start`.
+    """
+
+    cdef Decoder decoder
+    cdef Rules rules
+    cdef bint samples
+    cdef Sampling sampling
+    cdef Index beam_size, lane_count, lane_slots, steps
+    cdef Index taken, room  # steps so far, and the tokens that a hypothesis has room for
+    cdef Index longest  # the most tokens of any reply
+    cdef Index members  # threads that share the decoder's step on a row
+    cdef readonly double work  # multiply-adds of a step
+    cdef Beam* beams
+    cdef Lane* lanes
+    cdef Row* rows  # [contexts * beam_size]
+    cdef Candidate* candidates
+    cdef Rows thread_memory
+
+    def __init__(self, Decoder decoder, Rules rules, Index beam_size, starts, *, seeds=None,
+                 float temperature=1, Index top_k=0, float top_p=1):
+        cdef Job job = decoder.job
+        cdef Index c, n, contexts = decoder.contexts
+        self.decoder, self.rules, self.beam_size = decoder, rules, beam_size
+        self.samples, self.sampling = seeds is not None, Sampling(temperature, top_k, top_p)
+        self.longest = rules.max_length + max([len(start[0]) for start in starts])
+
+        cdef float* costs = job.arena.floats(contexts)
+        for c in range(contexts):
+            costs[c] = decoder.cost(c) + job.parameters.vocabulary * decoder.size
+            self.work += beam_size * costs[c]
+        self.enlist(job.arena, job.count_threads(self.work), job.parameters.widest)
+        self.lane_count = min(
+            contexts, job.count_lanes(contexts * beam_size, decoder.size, decoder.loop_weights)
+        )
+        self.members = job.count_members(decoder.size, decoder.loop_weights)
+        self.lanes = <Lane*>job.arena.take(self.lane_count * sizeof(Lane))
+        cdef Span* members = balance(job.arena, costs, contexts, self.lane_count)
+        for n in range(self.lane_count):
+            self.lanes[n].contexts = members[n]
+            self.lanes[n].first_node = 2 * members[n].first * beam_size
+            self.lane_slots = max(self.lane_slots, min(TICK_ROWS, members[n].count * beam_size))
+
+        decoder.reserve_nodes(2 * contexts * beam_size)
+        decoder.reserve(2 * contexts * beam_size, self.lane_count * self.lane_slots)
+        decoder.reserve_head(self.lane_count * self.lane_slots)
+        n = self.longest + 16 + 5 * decoder.head.logits.width * self.samples
+        n = round_up(max(n, decoder.head.scratch_size), 16)
+        self.thread_memory = job.arena.matrix(self.threads, n)
+        self.rows = <Row*>job.arena.take(contexts * beam_size * sizeof(Row))
+        self.candidates = <Candidate*>job.arena.take(
+            contexts * beam_size * (beam_size + 2) * sizeof(Candidate)
+        )
+        self.beams = <Beam*>job.arena.take(contexts * sizeof(Beam))
+        for c in range(contexts):
+            self.open_beam(job.arena, c, starts[c], seeds[c] if self.samples else 0)
+        for n in range(self.lane_count):
+            self.list_rows(self.lanes + n)
+
+    cdef int open_beam(self, Arena arena, Index context, start, uint64_t seed) except -1:
+        cdef Index n, count = 5 * self.beam_size  # up to three times the beam's size may end
+        cdef Beam* beam = self.beams + context
+        forced, stem = start[0], start[1]
+        beam.start = Start(NULL, len(forced), NULL, len(stem))
+        if forced or stem:
+            beam.start.forced = arena.borrow_indices([*forced, *stem])
+            beam.start.stem = beam.start.forced + beam.start.length
+        beam.live = <Hypothesis*>arena.take(count * sizeof(Hypothesis))
+        beam.next_live, beam.ended = beam.live + self.beam_size, beam.live + 2 * self.beam_size
+        memset(beam.live, 0, count * sizeof(Hypothesis))
+        for n in range(count):
+            beam.live[n].start = &beam.start
+        beam.live.node = self.decoder.root(context)
+        beam.live_count, beam.ended_count, beam.best_ended, beam.seed = 1, 0, -INFINITY, seed
+        return 0
+
+    cdef int make_room(self, Beam* beam) except -1:
+        cdef Index n, count = 5 * self.beam_size
+        cdef Hypothesis* replies = beam.ended - 2 * self.beam_size
+        cdef Token* tokens = <Token*>self.decoder.job.arena.take(count * self.room * sizeof(Token))
+        for n in range(count):
+            if replies[n].length:
+                memcpy(tokens + n * self.room, replies[n].tokens, replies[n].length * sizeof(Token))
+            replies[n].tokens = tokens + n * self.room
+        return 0
+
+    def advance(self, Index steps):
+        """Take up to so many steps. Returns whether any context has more to take."""
+        cdef Index c
+        if self.taken == self.room:
+            self.room = min(max(FIRST_ROOM, 2 * self.room), self.longest)
+            for c in range(self.decoder.contexts):
+                if self.beams[c].live_count:
+                    self.make_room(self.beams + c)
+        self.steps = min(steps, self.room - self.taken)
+        self.taken += self.steps
+        self.run(False)
+        return any([self.lanes[n].rows for n in range(self.lane_count)])
+
+    def ended(self, Index context):
+        """The `facts` of each finished hypothesis, and how it ended. A closed one has its </s>."""
+        cdef Beam beam = self.beams[context]
+        return [
+            (*facts(beam.ended + n), ENDINGS[beam.ended[n].node]) for n in range(beam.ended_count)
+        ]
+
+    def live(self, Index context):
+        """The `facts` of each hypothesis that is still growing."""
+        cdef Beam beam = self.beams[context]
+        return [facts(beam.live + n) for n in range(beam.live_count)]
+
+    cdef void forward(self, Team* team) noexcept nogil:
+        cdef Team smaller = divide(team, self.lane_count)
+        cdef Span lanes = own_lanes(&smaller, self.lane_count)
+        cdef Index _, number
+        for number in range(lanes.first, end(lanes)):
+            for _ in range(self.steps):
+                if self.lanes[number].rows == 0:
+                    break
+                self.step(&smaller, number, row(self.thread_memory, team.rank))
+
+    cdef void step(self, Team* team, Index number, float* memory) noexcept nogil:
+        cdef Lane* lane = self.lanes + number
+        cdef Row* lane_rows = self.rows + lane.contexts.first * self.beam_size
+        cdef Index n, i, c, pieces = (lane.rows + self.lane_slots - 1) // self.lane_slots
+        cdef Span piece, own
+        cdef Tick tick
+        cdef Team smaller = divide(team, max(1, team.size // self.members))
+        for n in range(pieces):
+            piece = part(n, pieces, lane.rows, 1)
+            tick = make_tick(lane.first_node + piece.first, piece.count, number * self.lane_slots)
+            own = part(smaller.number, smaller.teams, tick.count, 1)
+            if own.count:
+                self.decoder.step(
+                    &smaller, make_tick(tick.first + own.first, own.count, tick.slot + own.first)
+                )
+            if smaller.teams > 1:
+                wait(team)
+            self.decoder.head.forward(team, nodes_of(tick), tick.slot)
+            own = own_rows(team, piece.count)
+            for i in range(own.first, end(own)):
+                self.propose(
+                    lane_rows + piece.first + i,
+                    self.decoder.head.distribution(tick.slot + i, tick.first + i, memory),
+                    self.beams[self.decoder.context[tick.first + i]].seed, memory,
+                )
+            wait(team)
+        if team.rank == 0:
+            n = 0
+            for c in range(lane.contexts.first, end(lane.contexts)):
+                i = self.beams[c].live_count
+                self.choose(self.beams + c, lane_rows + n, lane.first_node + n)
+                n += i
+            self.list_rows(lane)
+        wait(team)
+
+    cdef void list_rows(self, Lane* lane) noexcept nogil:
+        """Give each live hypothesis a row, and a node for its next step."""
+        cdef Index base = lane.contexts.first * self.beam_size, c, n, node
+        cdef const Hypothesis* reply
+        cdef Index second_run = 2 * base + lane.contexts.count * self.beam_size
+        lane.first_node = 2 * base if lane.first_node == second_run else second_run
+        lane.rows = 0
+        for c in range(lane.contexts.first, end(lane.contexts)):
+            for n in range(self.beams[c].live_count):
+                reply, node = self.beams[c].live + n, lane.first_node + lane.rows
+                self.decoder.token[node] = BOS
+                if reply.length:
+                    self.decoder.token[node] = reply.tokens[reply.length - 1].id
+                self.decoder.parent[node], self.decoder.context[node] = reply.node, c
+                self.rows[base + lane.rows].reply = reply
+                self.rows[base + lane.rows].candidates = (
+                    self.candidates + (base + lane.rows) * (self.beam_size + 2)
+                )
+                lane.rows += 1
+
+    cdef void propose(self, Row* out, Distribution p, uint64_t seed, float* memory) noexcept nogil:
+        """A row's candidates: one more than the beam's size, since one of them may be </s>."""
+        cdef const Hypothesis* reply = out.reply
+        cdef Candidate* found = out.candidates
+        cdef Index n, j
+        out.log_total = p.log_total
+        if chosen(reply) < 0:
+            found.token, out.count = reply.start.forced[reply.length], 1
+            found.logit = p.logits[found.token]
+            found.log_prob = found.logit - p.log_total
+            return
+        self.rules.steer(reply, p, memory)
+        if self.samples:
+            out.count = sample(
+                found, self.sampling, mix(mix(seed) + reply.length), p, self.rules, reply,
+                <void*>((<Index>(memory + self.longest) + 63) & -64),
+            )
+        else:
+            n = self.beam_size + (self.beam_size > 1)
+            out.count = best_tokens(found, n, p, self.rules, reply)
+        for n in range(out.count):
+            found[n].log_prob = found[n].logit - p.log_total
+            for j in range(reply.length if self.rules.repetition_penalty != 1 else 0):
+                if reply.tokens[j].id == found[n].token:
+                    found[n].log_prob = memory[j] - p.log_total
+
+    cdef void choose(self, Beam* beam, Row* offers, Index first_node) noexcept nogil:
+        """Merge a context's rows of candidates into its next live and its ended hypotheses."""
+        cdef Index n, best, rank = 0, kept = 0
+        cdef Token token
+        cdef Hypothesis* longer
+        while kept < self.beam_size:
+            best = -1
+            for n in range(beam.live_count):
+                if offers[n].count and (best < 0 or score_of(offers + n) > score_of(offers + best)):
+                    best = n
+            if best < 0:
+                break
+            token = Token(offers[best].candidates.token, offers[best].candidates.log_prob)
+            if token.id != EOS:
+                longer = beam.next_live + kept
+                self.rules.extend(longer, beam.live + best, token)
+                longer.score, longer.node = score_of(offers + best), first_node + best
+                kept += 1
+            elif rank < self.beam_size and not (kept and self.would_cut_off(beam)):
+                append(finish(beam, beam.live + best, CLOSED), token)
+                beam.best_ended = max(beam.best_ended, score_of(offers + best))
+            offers[best].candidates += 1
+            offers[best].count -= 1
+            rank += 1
+        if rank:  # otherwise the rules allow nothing, and the live ones end as they stand
+            beam.live, beam.next_live, beam.live_count = beam.next_live, beam.live, kept
+            self.end_loops(beam)
+        if beam.ended_count >= self.beam_size:
+            beam.live_count = 0
+        elif rank == 0 or (beam.live_count and chosen(beam.live) == self.rules.max_length):
+            for n in range(beam.live_count):
+                finish(beam, beam.live + n, TOO_LONG)
+            beam.live_count = 0
+
+    cdef void end_loops(self, Beam* beam) noexcept nogil:
+        cdef Index n, kept = 0
+        for n in range(beam.live_count):
+            if self.rules.loops(beam.live + n):
+                finish(beam, beam.live + n, LOOPING)
+            else:
+                beam.live[kept], beam.live[n] = beam.live[n], beam.live[kept]
+                kept += 1
+        beam.live_count = kept
+
+    cdef bint would_cut_off(self, Beam* beam) noexcept nogil:
+        """Whether one more </s> would end the search while its likeliest reply is unfinished."""
+        return (
+            self.rules.guarded and beam.ended_count == self.beam_size - 1
+            and beam.next_live.score > beam.best_ended
+        )
+
+
+cdef inline double score_of(const Row* of) noexcept nogil:
+    """Of a row's best remaining extension."""
+    return of.reply.score + (of.candidates.logit - of.log_total)
+
+
+cdef Hypothesis* finish(Beam* beam, const Hypothesis* reply, Index ending) noexcept nogil:
+    cdef Hypothesis* ended = beam.ended + beam.ended_count
+    memcpy(ended.tokens, reply.tokens, reply.length * sizeof(Token))
+    ended.length, ended.echo, ended.node = reply.length, reply.echo, ending
+    beam.ended_count += 1
+    return ended
+
+
+cdef inline void append(Hypothesis* reply, Token token) noexcept nogil:
+    reply.tokens[reply.length] = token
+    reply.length += 1
+
+
+cdef tuple facts(const Hypothesis* reply):
+    """Its ids, their log-probabilities, and how many come before it began to repeat itself."""
+    ids = tuple([reply.tokens[n].id for n in range(reply.length)])
+    return ids, [reply.tokens[n].log_prob for n in range(reply.length)], reply.length - reply.echo

@@ -1,0 +1,1 @@
+"""Matrix products, packed weights and their update."""

@@ -1,0 +1,23 @@
+from hran._core.product.parameters import Parameters
+from hran._core.runtime.team import Sweep
+from hran.common.arrays import Floats
+
+FUNCTIONS: tuple[str, ...]
+
+class Repeated(Sweep):
+    def repeat(self, repeats: int) -> None: ...
+
+class Linear(Repeated):
+    def __init__(
+        self, parameters: Parameters, name: str, x: Floats, threads: int, d_y: Floats | None = None
+    ) -> None: ...
+    def result(self) -> Floats: ...
+
+class Peak(Repeated):
+    @property
+    def multiply_adds(self) -> int: ...
+    def __init__(self, format: int, threads: int) -> None: ...
+
+class Elementwise(Repeated):
+    def __init__(self, function: str, x: Floats, threads: int) -> None: ...
+    def result(self) -> Floats: ...

@@ -1,0 +1,1 @@
+"""Text in, text out: the two models, and their file."""

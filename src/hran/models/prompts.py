@@ -1,0 +1,34 @@
+"""From what a user gives to what the search needs."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from hran.data.messages import Context, turns_of
+from hran.data.windows import window
+from hran.networks.network import ContextIds
+from hran.text.prefixes import Start, start_for
+from hran.text.tokenizer import Tokenizer, encode_utterance
+
+REPLIES_RECALLED = 3  # of the replying side's last turns, which it should not just repeat
+
+
+class Prompt(NamedTuple):
+    context: ContextIds
+    start: Start
+    said: Sequence[str] = ()  # lately, by the side that replies
+
+
+def newest_turns(context: Context, depth: int) -> list[str]:
+    turns = turns_of(context)
+    turns = turns[window(len(turns), depth)]
+    if not any(turn and not turn.isspace() for turn in turns):
+        raise ValueError("the context is empty: a reply needs an utterance to answer")
+    return turns
+
+
+def prompt_for(tokenizer: Tokenizer, context: Context, depth: int, prefix: str = "") -> Prompt:
+    turns = turns_of(context)
+    ids = [encode_utterance(tokenizer, turn, shorten=True) for turn in newest_turns(turns, depth)]
+    return Prompt(ids, start_for(tokenizer, prefix), turns[-2 : -2 - 2 * REPLIES_RECALLED : -2])

@@ -1,0 +1,25 @@
+"""A tokenizer's part of the model file."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from hran.runtime.tensor_file import ModelFile, Tensors
+from hran.text.subwords import SubwordTokenizer
+from hran.text.tokenizer import Tokenizer
+from hran.text.words import WordTokenizer
+
+TOKENIZERS = {kind.kind: kind for kind in (SubwordTokenizer, WordTokenizer)}
+VOCABULARY = "tokenizer/vocabulary"
+
+
+def parts_of(tokenizer: Tokenizer) -> tuple[dict[str, Any], Tensors]:
+    settings = {"kind": tokenizer.kind, "lowercase": tokenizer.lowercase, "mask": tokenizer.mask}
+    return settings, {VOCABULARY: np.frombuffer(tokenizer.to_bytes(), np.uint8)}
+
+
+def tokenizer_in(file: ModelFile) -> Tokenizer:
+    settings = dict(file.description["tokenizer"])
+    return TOKENIZERS[settings.pop("kind")].from_bytes(file[VOCABULARY].tobytes(), **settings)

@@ -1,0 +1,1 @@
+"""Ids in, numbers out: each network's weights, and which sweeps it runs."""

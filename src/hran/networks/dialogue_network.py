@@ -1,0 +1,112 @@
+"""HRAN on ids: an encoder's sweep, and then a decoder's."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from itertools import accumulate, chain, pairwise
+
+import numpy as np
+
+from hran._core.layers.job import Job
+from hran._core.layers.memory import Memory
+from hran._core.networks.encoder import Encoder
+from hran._core.networks.hran_decoder import HranDecoder
+from hran._core.runtime.team import Sweep
+from hran._core.sweeps.forcing import TeacherForcing
+from hran.common.arrays import Floats, Ints, common_length, ragged, ranges
+from hran.data.batches import runs
+from hran.data.corpus import Corpus
+from hran.networks.config import Config
+from hran.networks.network import ContextIds, Encodings, Ids, Network
+
+
+def encode(job: Job, tokens: Sequence[int] | Ints, offsets: Sequence[int] | Ints) -> Encoder:
+    encoder = Encoder(job, tokens, offsets)
+    encoder.run_forward()
+    return encoder
+
+
+class DialogueNetwork(Network[Config]):
+    rows_a_thread = 160
+
+    def force(self, job: Job, corpus: Corpus, batch: Ints) -> tuple[TeacherForcing, list[Sweep]]:
+        responses, depths = corpus.responses[batch], corpus.depths[batch]
+        oldest = responses - depths
+        if self.config.flat_context:
+            encoder = encode(job, *corpus.gather(oldest, responses))
+            oldest, depths = np.arange(len(batch)), np.ones(len(batch), int)
+        else:  # each utterance is encoded once, however many responses come after it
+            needed = np.unique(ranges(oldest, responses)[0])
+            encoder = encode(job, *corpus.gather(needed, needed + 1))
+            oldest = needed.searchsorted(oldest)
+        decoder = HranDecoder(job, encoder.memory, oldest, depths)
+        sweep = TeacherForcing(decoder, *corpus.gather(responses, responses + 1), range(len(batch)))
+        sweep.run_forward()
+        return sweep, [encoder]
+
+    def utterances(self, context: ContextIds) -> ContextIds:
+        """As the encoder reads them."""
+        return [list(chain(*context))] if self.config.flat_context else context
+
+    def decoder(
+        self, job: Job, contexts: Sequence[ContextIds], known: Encodings | None = None
+    ) -> HranDecoder:
+        contexts = list(map(self.utterances, contexts))
+        utterances, depths = list(chain(*contexts)), list(map(len, contexts))
+        if known is None:
+            memory = encode(job, *ragged(utterances)).memory
+        else:
+            wanted = list(map(tuple, utterances))
+            for stale in known.keys() - wanted:
+                del known[stale]
+            if new := [ids for ids in wanted if ids not in known]:
+                known.update(zip(new, encode(job, *ragged(new)).memory.split(), strict=True))
+            memory = Memory.join(job, [known[ids] for ids in wanted])
+        return HranDecoder(job, memory, [0, *accumulate(depths[:-1])], depths)
+
+    def floats_to_search(self, context: ContextIds, beams: int) -> int:
+        config, tokens = self.config, sum(map(len, context))
+        size = max(config.hidden_size, config.attention_size, config.embedding_size)
+        a_row = self.vocabulary + tokens + (20 + 2 * config.max_context) * size
+        return 10 * size * tokens + beams * a_row
+
+    def score_among(
+        self,
+        contexts: Sequence[ContextIds],
+        candidates: Sequence[Sequence[Ids]],
+        known: Encodings | None = None,
+    ) -> list[dict[Ids, float]]:
+        """For each context, the log-probability of each of its candidates.
+
+        A context is encoded once for a batch, and candidates that begin alike share those steps.
+        """
+        offers = [(n, ids) for n, some in enumerate(candidates) for ids in sorted(set(some))]
+        loads = [len(ids) for _, ids in offers]
+        for place, (earlier, (n, _)) in enumerate(pairwise([(-1, ()), *offers])):
+            loads[place] += sum(map(len, contexts[n])) if n != earlier[0] else 0
+        found: list[dict[Ids, float]] = [{} for _ in contexts]
+        with self.workspace() as workspace:
+            for batch in runs(offers, loads, self.scored_at_once):
+                owners, sequences = zip(*batch, strict=True)
+                numbers, local = np.unique(owners, return_inverse=True)
+                decoder = self.decoder(workspace.job(), [contexts[n] for n in numbers], known)
+                shared = [0] + [
+                    1 + common_length([before, ids]) if owner == previous else 0
+                    for (previous, before), (owner, ids) in pairwise(batch)
+                ]
+                tokens, offsets = ragged(sequences)
+                sweep = TeacherForcing(decoder, tokens, offsets, local, shared)
+                sweep.run_forward()
+                sums = np.add.reduceat(sweep.log_probs(), offsets[:-1], dtype=np.float64)
+                for (owner, ids), log_prob in zip(batch, sums.tolist(), strict=True):
+                    found[owner][ids] = log_prob
+        return found
+
+    def attention(self, context: ContextIds, ids: list[int]) -> tuple[list[Floats], Floats | None]:
+        """alpha [steps, tokens] of each utterance, and beta [steps, m], if the network has them."""
+        with self.workspace() as workspace:
+            decoder = self.decoder(workspace.job(recording=True), [context])
+            TeacherForcing(decoder, *ragged([ids]), [0]).run_forward()
+            alphas, betas = zip(*map(decoder.attention, range(len(ids))), strict=True)
+        words = [np.array(steps) for steps in zip(*alphas, strict=True)]
+        return words, np.array(betas) if self.config.utterance_attention else None

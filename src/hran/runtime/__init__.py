@@ -1,0 +1,1 @@
+"""Weights in memory and on disk, work memory, and threads."""
