@@ -1,0 +1,118 @@
+"""Which details of a corpus are the business's own."""
+
+from __future__ import annotations
+
+import re
+from bisect import bisect_left
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+from hran import checks
+from hran.text.details.people import Chat, identify
+from hran.text.details.rules import Rule, Rules
+from hran.text.details.scene import Scene
+
+if TYPE_CHECKING:
+    from hran.text.details.finder import Finder
+
+
+def _checked(chat: Chat) -> Chat:
+    turns = checks.texts("a chat's turns", chat.turns)
+    if chat.answers is not None and len(chat.answers) != len(turns):
+        raise ValueError(f"a chat has {len(turns)} turns, but {len(chat.answers)} answers")
+    return chat._replace(turns=turns)
+
+
+class Details:
+    """Finds details, and knows which to keep. Make one with `learn` or `from_json`.
+
+    `kept` has each kept detail and its number of people, commonest first.
+    """
+
+    def __init__(
+        self, kept: Mapping[str, int], languages: Iterable[str], common: Iterable[str], rules: Rules
+    ) -> None:
+        self.kept: Mapping[str, int] = dict(sorted(kept.items(), key=lambda k: (-k[1], k[0])))
+        self.languages = tuple(languages)
+        self._common, self._rules = frozenset(common), rules
+        self._keys = frozenset(map(str.casefold, kept))
+        self._sorted_keys = sorted(self._keys)
+
+    @classmethod
+    def learn(
+        cls,
+        chats: Iterable[Chat],
+        *,
+        min_conversations: int = 5,
+        keep: Iterable[Rule] = (),
+        hide: Iterable[Rule] = (),
+        base: Details | None = None,
+    ) -> Details:
+        """Keeps what the answering side brought up itself with `min_conversations` people.
+
+        `keep` and `hide` overrule the count, and `hide` wins. What a `base` kept stays kept, and
+        its rules stay in force.
+        """
+        from hran.text.details import learning
+        from hran.text.details.languages import settle_languages
+        from hran.text.details.lexicon import Lexicon
+
+        least = checks.whole("min_conversations", min_conversations, 1)
+        corpus = [_checked(chat) for chat in checks.items("chats", chats, "chats")]
+        turns = [turn for chat in corpus for turn in chat.turns]
+        base = base or cls({}, (), (), Rules.salted_by(turns))
+        rules = base._rules.extended(keep, hide)
+        languages = list(dict.fromkeys([*base.languages, *settle_languages(turns)]))
+        people = identify(corpus)
+        words = base._common | learning.common_words(corpus, people, Lexicon(languages), least)
+        common = [word for word in words if not rules.hides(word)]
+        finder = cls({}, languages, common, rules)._finder
+        found = learning.own_details(corpus, people, finder, least)
+        kept = {text.casefold(): (text, n) for text, n in [*base.kept.items(), *found.items()]}
+        allowed = {text: n for text, n in kept.values() if not rules.hides(text)}
+        return cls(allowed, languages, common, rules)
+
+    @cached_property
+    def _finder(self) -> Finder:
+        """Imported late, as its patterns take a while to compile."""
+        from hran.text.details.finder import Finder
+        from hran.text.details.lexicon import Lexicon
+
+        return Finder(Lexicon(self.languages, self._common), self._rules)
+
+    def read(self, turns: Sequence[str], speakers: Sequence[str | None] = ()) -> Scene:
+        """Finds the details of a conversation. The speakers' names are names throughout it."""
+        return Scene(self._finder, self._keys, checks.texts("turns", turns), speakers)
+
+    def begins_kept(self, text: str) -> bool:
+        """Whether some kept detail starts with this text, in any letter case."""
+        start = checks.text("text", text).casefold()
+        n = bisect_left(self._sorted_keys, start)
+        return n < len(self._sorted_keys) and self._sorted_keys[n].startswith(start)
+
+    def to_json(self) -> dict[str, Any]:
+        """The kept details, the languages and their common words, and the rules."""
+        return {
+            "kept": dict(self.kept),
+            "languages": list(self.languages),
+            "common": sorted(self._common),
+            "rules": self._rules.to_json(),
+        }
+
+    @classmethod
+    def from_json(cls, data: Mapping[str, Any]) -> Details:
+        """The inverse of `to_json`. Raises ValueError for anything else."""
+        try:
+            kept = {
+                checks.text("a detail", text): checks.whole("its count", count, 1)
+                for text, count in data["kept"].items()
+            }
+            languages = checks.texts("languages", data["languages"])
+            common = checks.texts("common words", data["common"])
+            return cls(kept, languages, common, Rules.from_json(data["rules"]))
+        except (AttributeError, KeyError, OverflowError, TypeError, ValueError, re.error) as error:
+            raise ValueError(f"the description of details is damaged ({error!r})") from None
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return self.from_json, (self.to_json(),)
