@@ -25,13 +25,15 @@ _INTRODUCTION = re.compile(
     r"(?:[我他她]是|叫|姓名|名字|联系人|收[件货]人|负责人|户名|尊敬的|亲爱的)[是为]?[:： ]*$"
 )
 _BEFORE_A_VALUE = "是为找给:："
+_BEFORE_A_MEASURE = frozenset("这那哪每几一两三四五0123456789")
 _STREET = re.compile(rf"[{HAN}]{{2}}(?:路|街|巷|大道|大街|胡同)(?=\d)")
 _DIGITS = re.compile("[零〇一二三四五六七八九幺]{5,}")
 
 
 class _Characters(NamedTuple):
     surnames: frozenset[str]
-    usual: frozenset[str]  # the surnames that most people have, or that mean little else
+    plain: frozenset[str]  # the surnames that mean little else
+    usual: frozenset[str]  # those, and the ones that most people have
     given: frozenset[str]  # the favourites in given names
 
 
@@ -42,9 +44,9 @@ def _characters() -> _Characters:
     mainland, taiwan = people_of("zh_CN"), people_of("zh_TW")
     by_weight = sorted(mainland.last_names, key=mainland.last_names.get, reverse=True)
     surnames = frozenset([*by_weight, *taiwan.last_names]) - _GRAMMAR
-    tagged = {name for name in surnames if rjieba.tag(name, False)[0][1] == "nr"}
+    plain = frozenset(name for name in surnames if rjieba.tag(name, False)[0][1] == "nr")
     given = frozenset("".join([*mainland.first_names, *taiwan.first_names])) - _GRAMMAR
-    return _Characters(surnames, frozenset(tagged.union(by_weight[:USUAL_SURNAMES])), given)
+    return _Characters(surnames, plain, plain.union(by_weight[:USUAL_SURNAMES]), given)
 
 
 class _Run:
@@ -70,6 +72,19 @@ class _Run:
                 name.addressed = self._is_addressed(end)
                 yield name
 
+    def unknown_names(self) -> Iterator[Mark]:
+        """Such as foreign ones, which the segmenter guesses where its dictionary fails."""
+        import rjieba
+
+        at = self.start
+        for word, tag in rjieba.tag(self.text[self.start : self.end]):
+            is_unknown = len(word) > 2 and self.words.get(at) != (word, tag)
+            end = at + len(word)
+            is_dotted = "·" in (self.text[at - 1 : at], self.text[end : end + 1])
+            if (is_dotted or (is_unknown and tag.startswith("nr"))) and _GRAMMAR.isdisjoint(word):
+                yield mark(self.text, at, end)
+            at = end
+
     def _is_addressed(self, end: int) -> bool:
         return bool(_TITLE.match(self.text, end) or _GREETING.match(self.text, end))
 
@@ -78,6 +93,8 @@ class _Run:
         text, surnames = self.text, _characters().surnames
         given = at + (2 if text[at : at + 2] in surnames else 1)
         if text[at:given] not in surnames:
+            return at + 2 if self._is_nickname(at) else 0
+        if text[at] == "张" and text[at - 1 : at] in _BEFORE_A_MEASURE:  # as in "this sheet"
             return 0
         if _TITLE.match(text, given):
             return given if text[at:given] in _characters().usual else 0
@@ -85,6 +102,12 @@ class _Run:
             return given
         ends = (end for end in (given + 2, given + 1) if end <= self.end)
         return next((end for end in ends if self._is_person(at, given, end)), 0)
+
+    def _is_nickname(self, at: int) -> bool:
+        surname, end = self.text[at + 1 : at + 2], at + 2
+        if self.text[at] not in "小老" or surname not in _characters().plain:
+            return False
+        return end == self.end or end in self.words
 
     def _is_person(self, at: int, given: int, end: int) -> bool:
         import rjieba
@@ -119,7 +142,7 @@ class _Run:
         # Characters that make no word: the segmenter's model of unknown words has the last say.
         guessed = rjieba.tag(name)
         is_guessed = len(guessed) == 1 and guessed[0][1].startswith("nr")
-        is_plain_surname = tag == "nr"
+        is_plain_surname = first in characters.plain
         if len(rest) == 1:
             return is_usual and (is_plain_surname or (is_guessed and is_closed))
         if is_usual and (is_value or (is_plain_surname and is_closed)):
@@ -136,13 +159,16 @@ def _is_proper(word: str, tag: str) -> bool:
     if len(word) > 2:
         return True
     characters = _characters()
-    is_rare = rjieba.suggest_freq(word) < RARE
+    is_rare = rjieba.suggest_freq(word) < RARE and word[1] not in _GRAMMAR
     is_like_a_name = word[0] in characters.usual and word[1] in characters.given
     return tag.startswith("nr") and (is_like_a_name or (is_rare and word[0] in characters.surnames))
 
 
 def find_chinese(text: str) -> list[Mark]:
-    names = [name for run in _RUN.finditer(text) for name in _Run(text, *run.span()).names()]
+    names: list[Mark] = []
+    for match in _RUN.finditer(text):
+        run = _Run(text, *match.span())
+        names += overlay(list(run.names()), list(run.unknown_names()))
     streets = [mark(text, *match.span()) for match in _STREET.finditer(text)]
     digits = [mark(text, *match.span(), "number") for match in _DIGITS.finditer(text)]
     return overlay(digits, overlay(streets, names))

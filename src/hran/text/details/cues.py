@@ -5,11 +5,11 @@ from __future__ import annotations
 import re
 
 from hran.text.details.small_words import DETERMINERS, ENGLISH, GREETINGS, MINOR, MODALS, TITLES
-from hran.text.details.word_lists import all_names
+from hran.text.details.word_lists import all_names, usual_names
 
 LOOK_BACK = 32  # characters
 _NAMING = {"name is", "name's", "name:", "name ist", "heiße", "heisse", "surname is", "named"}
-_INTRODUCING = {"this is", "i am", "i'm", "im", "it's", "its", "ask for", "speak to", "regards"}
+_INTRODUCING = {"this is", "i am", "i'm", "im", "it's", "ask for", "speak to", "regards"}
 _INTRODUCING |= {"thank you", "call me", "ich bin", "hier ist", "spricht", "grüße", "gruß"}
 _TITLES = TITLES | {f"{title}." for title in TITLES}
 _IN_A_SENTENCE = frozenset(",&/@，")
@@ -60,7 +60,8 @@ def is_announced(text: str, start: int, end: int, word: str, is_common: bool) ->
     if not _NAMING.isdisjoint(cues):
         return is_listed or (not is_common and ends_clause(text, end))
     if word in names.given and (last in GREETINGS or not _INTRODUCING.isdisjoint(cues)):
-        return word not in MODALS or ends_clause(text, end)
+        is_likely = word in usual_names().given and word not in MODALS
+        return is_likely or ends_clause(text, end)
     return False
 
 

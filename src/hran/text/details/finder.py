@@ -11,7 +11,7 @@ from hran.text.details.lexicon import LONGEST_WORD, Lexicon, Sort
 from hran.text.details.marks import KINDS, Mark, Names, Sighting, overlay
 from hran.text.details.rules import Rules
 from hran.text.details.scripts import LETTERS, UNSPACED
-from hran.text.details.word_lists import all_names
+from hran.text.details.word_lists import all_names, usual_names
 
 MOST_CACHED = 50_000  # words
 _INSIDE = (
@@ -149,12 +149,10 @@ class Finder:
         is_common = key in self.lexicon.common
         if word.start and cues.is_announced(text, word.start, word.end, key, is_common):
             return True
-        if earlier and (last := earlier[-1]).adjoins(text, word) and last.sure:
-            is_surname = key in names.family and key not in small_words.MODALS
-            if last.key in names.given and (
-                is_surname
-                or (sort is Sort.NOUN and not is_common and cues.ends_clause(text, word.end))
-            ):
+        last = earlier[-1] if earlier else None
+        if last and last.sure and last.key in names.given and text[last.end : word.start] == " ":
+            is_noun = sort is not Sort.ORDINARY and text[word.start].isupper() and not is_common
+            if is_noun or (key in names.family and key not in small_words.MODALS):
                 return True
         if sort is Sort.UNINFLECTED:
             is_noun = is_common and key not in names.family
@@ -170,11 +168,12 @@ class Finder:
             written = text[word.start : word.end]
             if word.key in small_words.MODALS:
                 word.sure = written.istitle() and after.key in all_names().family
-            elif word.key in all_names().given:
+            elif word.key in usual_names().given:
                 word.sure = not cues.follows_determiner(text, word.start)
             elif written.istitle() and text[after.start].isupper():
                 is_opener = written in self.lexicon.common or word.key in small_words.OPENERS
-                word.sure = not is_opener and after.key not in all_names().given
+                is_given = word.key in all_names().given
+                word.sure = not is_opener and (is_given or after.key not in all_names().given)
 
     def _recurs(self, text: str, word: Mark) -> bool:
         """Whether a word that is a name elsewhere in the conversation is that name here."""
@@ -183,7 +182,7 @@ class Finder:
             return written.istitle() and cues.ends_clause(text, word.end)
         if not written.istitle() and cues.follows_determiner(text, word.start):
             return False
-        if word.key in all_names().given or written not in self.lexicon.common:
+        if word.key in usual_names().given or written not in self.lexicon.common:
             return True
         return written.istitle() and text[word.end + 1 : word.end + 2].isupper()
 

@@ -9,6 +9,7 @@ from collections.abc import Sequence
 
 from hran.text.details.lexicon import UNLISTED, Lexicon, Sort, is_in
 from hran.text.details.scripts import HAN, HIRAGANA, LETTERS
+from hran.text.details.word_lists import dictionary
 
 # By the first word of the Unicode names of their letters, and the likeliest first.
 LISTED = {
@@ -30,7 +31,10 @@ FITS, FITS_PLAINLY = 0.6, 0.9  # shares of those words that a list has
 
 
 def _share(words: Counter[str], language: str) -> float:
-    return sum(n for word, n in words.items() if is_in(language, word)) / words.total()
+    """Names, which every list has some of, must not speak for a language."""
+    known = [word for word in words if is_in(language, word)]
+    plain = sum(dictionary(language).get(word, "").islower() for word in known)
+    return sum(words[word] for word in known) / words.total() if 3 * plain > len(known) else 0
 
 
 def _best_list(words: Counter[str], is_foreign: bool) -> str | None:
@@ -48,7 +52,9 @@ def _best_list(words: Counter[str], is_foreign: bool) -> str | None:
 def settle_languages(turns: Sequence[str]) -> list[str]:
     """English is always among them, and Chinese needs no entry: its script tells."""
     text = "\n".join(turn[:1000] for turn in turns[:: 1 + len(turns) // SAMPLED_TURNS])
-    found = (word for word in re.findall(LETTERS, text) if word == word.lower())
+    found = (
+        word for word in re.findall(f"<\\w+>|({LETTERS})", text) if word and word == word.lower()
+    )
     counts = Counter(word for word in found if not any(map(str.isdigit, word)))
     languages, english = ["en"], Lexicon(["en"])
     sample = Counter(dict(counts.most_common(SAMPLED_WORDS)))

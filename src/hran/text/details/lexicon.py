@@ -8,11 +8,11 @@ from collections.abc import Iterable
 from enum import Enum, auto
 
 from hran.text.details import small_words
-from hran.text.details.word_lists import all_names, dictionary, usual_names
+from hran.text.details.word_lists import all_names, dictionary, german_names, usual_names
 
 UNLISTED = "und"  # stands for whichever languages have no word list
 LONGEST_WORD = 48
-_CAPITAL_NOUNS = ("de", "lb")
+_PREFIX = re.compile(r"^(?:non|un|re|pre)(?=.{6})")
 _NOUN_ENDINGS = ("e", "en", "n", "er", "es")  # a name takes only "s"
 _CLITIC = re.compile(r"(?:n't|'(?:s|m|d|t|ll|re|ve))$|^(?:[cdjlmnst]|qu|\w{1,4}ll|un)'")
 _DRAWN_OUT = re.compile(r"(.)\1{2,}")
@@ -35,7 +35,7 @@ class Lexicon:
     def __init__(self, languages: Iterable[str], common: Iterable[str] = ()) -> None:
         self.languages, self.common = tuple(languages), frozenset(common)
         self._listed = [each for each in self.languages if each not in (UNLISTED, "ja")]
-        self.with_capital_nouns = [each for each in self.languages if each in _CAPITAL_NOUNS]
+        self.with_capital_nouns = "de" in self.languages
         self._small = small_words.ENGLISH | small_words.CHAT | small_words.TITLES
         if "de" in self.languages:
             self._small |= small_words.GERMAN
@@ -64,19 +64,20 @@ class Lexicon:
                     return sort
         return Sort.NAME
 
-    def is_listed(self, word: str) -> bool:
-        """Whether a dictionary has this lower-case word, if only as a name."""
-        return any(is_in(language, word) for language in self._listed)
-
     def _look_up(self, word: str) -> Sort:
-        usual = usual_names()
-        for language in self.with_capital_nouns:
-            if sort := _sort_with_nouns(language, word):
-                return sort
-        lemmas = ((each, dictionary(each).get(word)) for each in self._listed)
-        knowing = [language for language, lemma in lemmas if lemma and lemma.islower()]
-        if word in small_words.EVERYDAY:
+        sort = self._look_up_in_lower_case(word)
+        if not self.with_capital_nouns or word in small_words.MODALS:
+            return sort
+        return _sort_with_nouns(word) or (
+            Sort.NOUN if sort is Sort.ORDINARY and not _is_any_name(word) else sort  # a loanword
+        )
+
+    def _look_up_in_lower_case(self, word: str) -> Sort:
+        if word in small_words.EVERYDAY or word in small_words.ONLINE:
             return Sort.ORDINARY
+        forms = (word, _PREFIX.sub("", word))
+        knowing = [each for each in self._listed if any(_is_word(each, form) for form in forms)]
+        usual = usual_names()
         if word in usual.given or word in usual.family:
             is_foreign_word = knowing not in ([], ["en"])
             is_unlikely_name = len(word) <= 3 or word not in usual.given
@@ -89,40 +90,49 @@ class Lexicon:
 
 
 def is_in(language: str, word: str) -> bool:
+    """Whether the language's dictionary has this lower-case word, if only as a name."""
     words = dictionary(language)
-    return word in words or (language in _CAPITAL_NOUNS and word.capitalize() in words)
+    return word in words or (language == "de" and word.capitalize() in words)
 
 
-def _sort_with_nouns(language: str, word: str) -> Sort | None:
-    words, names = dictionary(language), all_names()
-    if word in small_words.MODALS:
-        return Sort.ORDINARY
-    is_word = words.get(word, "").islower()
+def _is_word(language: str, word: str) -> bool:
+    return dictionary(language).get(word, "").islower()
+
+
+def _is_any_name(word: str) -> bool:
+    return any(word in names for names in (*all_names(), *german_names()))
+
+
+def _sort_with_nouns(word: str) -> Sort | None:
+    """None if German has no such word."""
+    words, german = dictionary("de"), german_names()
     lemma = words.get(noun := word.capitalize())
-    if word in names.given and lemma and not is_word:
-        return Sort.UNINFLECTED if word in small_words.EVERYDAY else Sort.NAME
-    if is_word:  # any word may be used as a noun
-        is_name = word in names.given or word in names.family
-        return Sort.ORDINARY if is_name and not lemma else Sort.NOUN
+    if _is_word("de", word):  # any word may be used as a noun
+        is_given = word in german.given and word in usual_names().given
+        return Sort.ORDINARY if is_given or (_is_any_name(word) and not lemma) else Sort.NOUN
     if lemma is None:
-        is_name = word in names.given or word in names.family
-        return Sort.NOUN if not is_name and _is_compound(language, word) else None
+        return Sort.NOUN if not _is_any_name(word) and _is_compound(word) else None
+    if word in german.given or word in usual_names().given:
+        return Sort.UNINFLECTED if word in small_words.EVERYDAY else Sort.NAME
+    if word in german.family:
+        return Sort.UNINFLECTED
     inflects = noun not in (lemma, lemma + "s") or any(
         words.get(noun + ending) == lemma for ending in _NOUN_ENDINGS
     )
-    return Sort.NOUN if inflects and word not in names.family else Sort.UNINFLECTED
+    is_loanword = _is_word("en", word) and not _is_any_name(word)
+    return Sort.NOUN if inflects or is_loanword or _is_compound(word) else Sort.UNINFLECTED
 
 
-def _is_compound(language: str, word: str, most_parts: int = 3) -> bool:
+def _is_compound(word: str, most_parts: int = 3) -> bool:
     """Short parts are refused, as most made-up words could be put together from them."""
     if word.endswith(("mann", "berg", "stein", "meier", "meyer", "bach", "dorf", "burg")):
         return False
     for cut in range(4, len(word) - 3):
         head, tail = word[:cut], word[cut:]
         heads = (head, head.removesuffix("s"), head + "n", head + "en")
-        if any(is_in(language, each) for each in heads) and (
-            (len(word) > 8 and is_in(language, tail))
-            or (most_parts > 2 and _is_compound(language, tail, most_parts - 1))
+        if any(is_in("de", each) for each in heads) and (
+            (len(word) > 8 and is_in("de", tail))
+            or (most_parts > 2 and _is_compound(tail, most_parts - 1))
         ):
             return True
     return False

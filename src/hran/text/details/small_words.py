@@ -24,8 +24,10 @@ CHAT = words(
     "goodbye dear sorry oh ah aw eh uh um umm er hm hmm mm mhm ugh oops wow huh haha hahaha hehe "
     "yay gonna wanna gotta kinda sorta dunno lemme gimme cuz coz tho thru im ive dont doesnt didnt "
     "cant wont isnt arent wasnt werent hasnt havent couldnt wouldnt shouldnt thats whats youre "
-    "theyre theres ain't can't won't shan't ma'am o'clock y'all sir madam miss pm etc vs ie eg"
+    "theyre theres ain't can't won't shan't ma'am o'clock y'all sir madam miss pm etc vs ie eg "
+    "ve ll re didn doesn isn aren wasn weren hasn haven couldn wouldn shouldn"  # of "didn ' t"
 )
+ONLINE = words("signup signin logout logon url faq faqs sms pdf wi-fi dropdown config paywall")
 # A capital makes none of these a name, so a title such as "The Way We Were" keeps them as words.
 ENGLISH = words(
     "i me my mine you your yours he him his she her it its we us our they them their a an the this "
@@ -45,7 +47,7 @@ OPENERS = GREETINGS | words("good great sure well try call contact ask see meet 
 CALENDAR = words(
     "monday tuesday wednesday thursday friday saturday sunday mondays tuesdays wednesdays "
     "thursdays fridays saturdays sundays january february march july september october november "
-    "december"  # April to June and August are people's names too
+    "december januar februar märz oktober dezember"  # April to August are people's names too
 )
 ROLES = words(
     "user assistant agent customer client visitor human bot chatbot gpt chatgpt ai model system "
@@ -54,9 +56,9 @@ ROLES = words(
 )
 # The listed names that, in lower case, are more likely to be meant as words.
 EVERYDAY = MODALS | words(
-    "amber angel autumn bill brandy chase crystal daisy dawn destiny diamond drew faith frank gene "
-    "grace grant guy hazel jade jasmine joy mark max melody misty penny ray rose rosemary sandy "
-    "sherry sue summer ball banks barber bass bean beard bell berry best bird black bond booth "
+    "amber angel autumn bill brandy chase crystal daisy dawn destiny diamond don drew faith frank "
+    "gene grace grant guy hazel jade jasmine joy mark max melody misty penny ray rose rosemary "
+    "sandy sherry sue summer ball banks bass bean beard bell berry best bird black bond booth "
     "branch bridges bright brown buck bull burns bush butcher case cherry church clay combs cook "
     "crane cross curry day downs english farmer field fields flowers fox frost fry gamble gates "
     "gay glass golden good gray green gross hall hill holder hood hope horn house hunt key king "

@@ -13,9 +13,11 @@ _THAI = re.compile(f"[{THAI}]+")
 _HIRAGANA = re.compile(f"[{HIRAGANA}]{{2}}")
 _KOREAN = re.compile(f"[{HANGUL}]+")
 _PARTICLE = re.compile(
-    "(?:(?:님|씨)?(?:입니다|이에요|예요|이고|이라고|에서|에게|께서|으로|부터|까지|[은는이가을를의에도로와과께])?"
-    "|[했합됩됐습]니[다까]|[하해되]세요|해요)$"
+    "[님씨]?(?:입니다|이에요|예요|이고|이라고|에서|에게|께서|으로|부터|까지"
+    "|[은는이가을를의에도로와과께])?$"
 )
+_KOREAN_VERB = re.compile("(?:[습합됩립]니[다까]|[세어해나까네]요)$")
+_JAPANESE_VERB = re.compile("いたし|しま|して|した|する|され|でき|くださ")
 _JAPANESE = re.compile(
     rf"[{KATAKANA}]{{2,}}|(?:(?!様)[{HAN}])+"
     rf"|(?<![{HIRAGANA}{HAN}])(?!たく|みな)[{HIRAGANA}]{{2,4}}(?=さん|ちゃん|と申し)"
@@ -28,12 +30,16 @@ def is_japanese(text: str, languages: Container[str]) -> bool:
 
 
 def _words(text: str, japanese: bool) -> Iterator[tuple[int, int]]:
+    """Without particles, and without those that their endings show to be verbs."""
     for match in _JAPANESE.finditer(text) if japanese else ():
-        yield match.span()
+        start, end = match.span()
+        if text[start - 1 : start] != "ご" and not _JAPANESE_VERB.match(text, end):
+            yield start, end
     for match in _KOREAN.finditer(text):
         start, end = match.span()
         particle = _PARTICLE.search(text, max(start + 2, end - 5), end)
-        yield start, particle.start() if particle else end
+        if not _KOREAN_VERB.search(text, max(start, end - 3), end):
+            yield start, particle.start() if particle else end
 
 
 def _pieces(text: str, run: re.Match[str]) -> Iterator[tuple[int, str]]:

@@ -45,6 +45,11 @@ def usual_names() -> Names:
 
 
 @cache
+def german_names() -> Names:
+    return _names(("de_DE", "de_AT", "de_CH"))
+
+
+@cache
 def all_names() -> Names:
     """These are so many that ordinary words are among them."""
     family = _names((*_ENGLISH, "de_DE")).family
