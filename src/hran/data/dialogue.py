@@ -23,10 +23,11 @@ class Dialogue(Sequence[str]):
 
     If `answerers` is a set of names, only their turns are trained and evaluated on.
     The turns whose places are in `context_only` never are.
+    `person` is the customer's id, where the file tells.
     The turns are held as one piece of UTF-8, so that a million dialogues fit in memory.
     """
 
-    __slots__ = ("_text", "answerers", "context_only", "speakers")
+    __slots__ = ("_text", "answerers", "context_only", "person", "speakers")
 
     def __init__(
         self,
@@ -34,12 +35,14 @@ class Dialogue(Sequence[str]):
         speakers: Iterable[str | None] | None = None,
         answerers: frozenset[str] | None = None,
         context_only: Iterable[int] = (),
+        person: str | None = None,
     ) -> None:
         encoded = [turn.encode() for turn in checks.texts("a dialogue", turns)]
         self._text = _SEPARATOR.join(encoded)
         self.speakers = _shared((None,) * len(encoded) if speakers is None else tuple(speakers))
         self.answerers = answerers
         self.context_only = tuple(context_only)
+        self.person = None if person is None else checks.text("person", person)
         if len(self.speakers) != len(encoded):
             raise ValueError(f"{len(encoded)} turns were given, but {len(self.speakers)} speakers")
         if not all(0 <= place < len(encoded) for place in self.context_only):
@@ -61,6 +64,7 @@ class Dialogue(Sequence[str]):
             [self.speakers[n] for n in places],
             self.answerers,
             [new for new, old in enumerate(places) if old in unlearnt],
+            self.person,
         )
 
     def learnt(self) -> list[bool]:

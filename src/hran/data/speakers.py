@@ -24,6 +24,10 @@ def is_answerer(name: str) -> bool:
     return bool(_ANSWERS.fullmatch(name))
 
 
+def is_asker(name: str) -> bool:
+    return bool(_ASKS.fullmatch(name))
+
+
 def count_speakers(dialogues: Iterable[Dialogue]) -> Counter[str]:
     return Counter(name for dialogue in dialogues for name in dialogue.speakers if name)
 
@@ -41,7 +45,7 @@ def answering_side(dialogues: list[Dialogue]) -> frozenset[str] | None:
 
     everyone = frozenset(count_speakers(dialogues))
     answering = frozenset(filter(is_answerer, everyone))
-    asking = frozenset(filter(_ASKS.fullmatch, everyone))
+    asking = frozenset(filter(is_asker, everyone))
     if answering and usual(answering):
         return answering
     return everyone - asking if asking and asking < everyone and usual(asking) else None
@@ -70,4 +74,5 @@ def join_turns(dialogue: Dialogue, answerers: frozenset[str] | None) -> Dialogue
             context_only.add(len(turns) - 1)
     if len(turns) == len(dialogue):
         return dialogue
-    return Dialogue(map(" ".join, turns), speakers, dialogue.answerers, sorted(context_only))
+    joined = map(" ".join, turns)
+    return Dialogue(joined, speakers, dialogue.answerers, sorted(context_only), dialogue.person)

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from hran.data.messages import SYSTEM, TOOLS
-from hran.data.readers import internal, system_messages
+from hran.data.readers import customers, internal, system_messages
 from hran.data.readers.cells import is_weightless
 from hran.data.readers.source import Record, Source
 
@@ -139,6 +139,8 @@ def _from_record(source: Source, line: int, record: Any) -> Iterator[Record]:
         source.left_out["internal dialogues"] += 1
         return iter(())
     found_records = _from_list(source, ((line, item) for item in items))
+    if isinstance(record, dict) and len(record) > 1 and (person := customers.of_record(record)):
+        found_records = (each._replace(person=each.person or person) for each in found_records)
     if isinstance(record, dict) and _is_weightless(record):
         return (each._replace(context_only=range(len(each.turns))) for each in found_records)
     return found_records

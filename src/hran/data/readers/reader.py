@@ -121,7 +121,9 @@ def _records(
 
 def _trimmed(source: Source, record: Record) -> Dialogue:
     turns = [turn.strip() for turn in record.turns]
-    dialogue = Dialogue(turns, record.speakers, context_only=record.context_only)
+    dialogue = Dialogue(
+        turns, record.speakers, context_only=record.context_only, person=record.person
+    )
     if all(turns):
         return dialogue
     source.left_out["empty turns"] += turns.count("")

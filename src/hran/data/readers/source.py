@@ -34,6 +34,7 @@ class Record(NamedTuple):
     turns: list[str]
     speakers: list[str | None] | None = None
     context_only: Sequence[int] = ()  # the places of the turns of weight 0
+    person: str | None = None  # the customer's id
 
 
 class Source:

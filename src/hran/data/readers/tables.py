@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from itertools import groupby
 from typing import Any
 
-from hran.data.readers import system_messages
+from hran.data.readers import customers, system_messages
 from hran.data.readers.cells import is_weightless
 from hran.data.readers.ordering import Order
 from hran.data.readers.rows import Rows
@@ -125,6 +125,7 @@ def read_table(
     waiting: dict[str, bytearray] = {}  # each dialogue's rows, packed: they may be interleaved
     speakers: set[str] = set()
     weight = header.find("weight")
+    names, people = tuple(header.names), dict[str, str]()
     for line, cells, text, name in _messages(source, header, rows, places):
         values = [_order_value(cells, joined) for _, joined in orders]
         for (order, _), value in zip(orders, values, strict=True):
@@ -135,6 +136,8 @@ def read_table(
         if "dialogue" in places:
             key = _dialogue_id(source, header, line, cells, places["dialogue"])
         waiting.setdefault(key, bytearray()).extend(row)
+        if key not in people and (person := customers.of_row(names, cells, name)):
+            people[key] = person
 
     chosen = next((n for n, (order, _) in enumerate(orders) if order.usable), None)
     if orders and chosen is None and columns.order is not None:
@@ -153,7 +156,8 @@ def read_table(
                 ranks = [n for _, same in groupby(ranks, lines.__getitem__) for n in sorted(same)]
             spoken = [spoken[n] for n in ranks]
         context_only = [n for n, row in enumerate(spoken) if row[3]]
-        yield Record([row[1] for row in spoken], [row[2] or None for row in spoken], context_only)
+        turns, said_by = [row[1] for row in spoken], [row[2] or None for row in spoken]
+        yield Record(turns, said_by, context_only, people.get(key))
 
 
 def _unpack(packed: bytearray) -> list[tuple[Any, ...]]:
