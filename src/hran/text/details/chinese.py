@@ -17,14 +17,15 @@ USUAL_SURNAMES = 100
 _RUN = re.compile(f"[{HAN}]{{1,{LONGEST_RUN}}}")
 _GRAMMAR = frozenset(
     "的了是在吗呢吧啊呀哦嘛啦么我你您他她它们这那哪个些不没很也都就还又再才把被给让跟和与或及"
-    "到去说要会能请已从对为有等里吃看找买卖用做想问叫过着得地太最每几两号岁块件次"
+    "到去说要会能请已从对为有等里吃看找买卖用做想问叫过着得地太最每几两号岁块件次帮"
 )
 _TITLE = re.compile("先生|女士|小姐|老师|经理|师傅|医生|同学|老板|主任|阿姨|总(?![是共算计之])")
 _GREETING = re.compile(r"[，, ]?[您你]好")
 _INTRODUCTION = re.compile(
-    r"(?:[我他她]是|叫|姓名|名字|联系人|收[件货]人|负责人|户名|尊敬的|亲爱的)[是为]?[:： ]*$"
+    r"(?:[我他她人员]是|叫|姓名|名字|联系人|收[件货]人|负责人|户名|尊敬的|亲爱的)[是为]?[:： ]*$"
 )
-_BEFORE_A_VALUE = "是为找给:："
+_BEFORE_A_NAME = "是为找给帮跟"
+_SIMPLIFIED = "肖闫"  # usual spellings of surnames that the library has in their older forms
 _BEFORE_A_MEASURE = frozenset("这那哪每几一两三四五0123456789")
 _STREET = re.compile(rf"[{HAN}]{{2}}(?:路|街|巷|大道|大街|胡同)(?=\d)")
 _DIGITS = re.compile("[零〇一二三四五六七八九幺]{5,}")
@@ -43,10 +44,10 @@ def _characters() -> _Characters:
 
     mainland, taiwan = people_of("zh_CN"), people_of("zh_TW")
     by_weight = sorted(mainland.last_names, key=mainland.last_names.get, reverse=True)
-    surnames = frozenset([*by_weight, *taiwan.last_names]) - _GRAMMAR
+    surnames = frozenset([*by_weight, *taiwan.last_names, *_SIMPLIFIED]) - _GRAMMAR
     plain = frozenset(name for name in surnames if rjieba.tag(name, False)[0][1] == "nr")
     given = frozenset("".join([*mainland.first_names, *taiwan.first_names])) - _GRAMMAR
-    return _Characters(surnames, plain, plain.union(by_weight[:USUAL_SURNAMES]), given)
+    return _Characters(surnames, plain, plain.union(by_weight[:USUAL_SURNAMES], _SIMPLIFIED), given)
 
 
 class _Run:
@@ -70,6 +71,8 @@ class _Run:
             if end:
                 name, done = mark(self.text, at, end), end
                 name.addressed = self._is_addressed(end)
+                is_person = word[0] in _characters().surnames
+                name.closed = not is_person or self._is_plainly_over(end)
                 yield name
 
     def unknown_names(self) -> Iterator[Mark]:
@@ -87,6 +90,9 @@ class _Run:
 
     def _is_addressed(self, end: int) -> bool:
         return bool(_TITLE.match(self.text, end) or _GREETING.match(self.text, end))
+
+    def _is_plainly_over(self, end: int) -> bool:
+        return end == self.end or self.text[end] in "的是" or self._is_addressed(end)
 
     def _end_of_person(self, at: int) -> int:
         """Zero if no person's name starts here."""
@@ -122,30 +128,35 @@ class _Run:
         is_addressed = self._is_addressed(end)
         is_closed = end == self.end or text[end] in _GRAMMAR or is_addressed
         if end != self.end and end not in self.words:  # its last character is in the next word
-            return is_closed and is_usual and favourites == len(rest) == 2
+            is_likely = favourites == len(rest) == 2 or text[at - 1 : at] == "叫"
+            return is_closed and is_usual and is_likely
         first, tag = self.words[at]
+        is_open = at == self.start or text[at - 1] in _BEFORE_A_NAME
+        is_value = is_open and self._is_plainly_over(end)
+        is_cued = is_closed and (is_introduced or is_addressed)
         if first == name:
-            is_cued = (is_introduced or is_addressed) and is_closed
-            return (is_usual and favourites == len(rest) and is_cued) or (
-                tag.startswith("nr") and is_cued and favourites > 0
-            )
-        if is_closed and (is_introduced or (is_addressed and is_usual)):
+            if tag.startswith("nr") and len(set(name)) > 1:
+                return (is_cued and favourites > 0) or (is_usual and is_value and at > self.start)
+            return is_cued and is_usual and favourites == len(rest)
+        if is_cued and (is_introduced or is_usual):
             return True
-        is_value = end == self.end and (at == self.start or text[at - 1] in _BEFORE_A_VALUE)
         if favourites == len(rest) and (is_usual or is_value or len(rest) == 2):
             return len(first) == 1 or is_closed or _is_proper(first, tag) or end - 1 in self.words
         if len(first) > given - at:  # "王建" and "勋", but not "时间" and "长"
-            return _is_proper(first, tag) and is_closed and end - 1 in self.words
+            is_likely = _is_proper(first, tag) or (tag.startswith("nr") and is_value)
+            return is_likely and (is_closed or favourites > 0) and end - 1 in self.words
         if len(rest) == 2 and given + 1 not in self.words:  # the given name is a word
             is_named = self.words.get(given, ("", ""))[1].startswith("nr")
-            return is_usual and ((is_named and favourites > 0) or (is_value and favourites > 0))
+            return (
+                is_usual and favourites > 0 and (is_named or is_open or first in characters.plain)
+            )
         # Characters that make no word: the segmenter's model of unknown words has the last say.
         guessed = rjieba.tag(name)
         is_guessed = len(guessed) == 1 and guessed[0][1].startswith("nr")
         is_plain_surname = first in characters.plain
         if len(rest) == 1:
             return is_usual and (is_plain_surname or (is_guessed and is_closed))
-        if is_usual and (is_value or (is_plain_surname and is_closed)):
+        if is_usual and (is_value or is_plain_surname or (is_open and favourites > 0)):
             return True
         return is_guessed and (is_usual or is_value or favourites > 0)
 

@@ -65,8 +65,8 @@ class Details:
         rules = base._rules.extended(keep, hide)
         languages = list(dict.fromkeys([*base.languages, *settle_languages(turns)]))
         people = identify(corpus)
-        words = base._common | learning.common_words(corpus, people, Lexicon(languages), least)
-        common = [word for word in words if not rules.hides(word)]
+        common = learning.common_words(corpus, people, Lexicon(languages), rules, least)
+        common |= {word for word in base._common if not rules.hides(word)}
         finder = cls({}, languages, common, rules)._finder
         found = learning.own_details(corpus, people, finder, least)
         kept = {text.casefold(): (text, n) for text, n in [*base.kept.items(), *found.items()]}

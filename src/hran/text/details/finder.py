@@ -23,7 +23,7 @@ _POSSESSIVE = re.compile(r"(?<=.)['’](?:s|ll|d)$", re.IGNORECASE)
 _DIGIT = re.compile(r"\d")
 _MAY_BE_SHAPE = re.compile(r"[\d@＠﹫]|[.:]\S")
 _UNSPACED = re.compile(f"[{UNSPACED}]")
-_CHINESE_ROLES = re.compile(r"人工|客服|坐席|用户|客户|顾客|访客|机器人|助手|系统")
+_NO_NAME = re.compile(r"(?<=\w)@.*|人工|客服|坐席|用户|客户|顾客|访客|机器人|助手|系统")
 
 
 class _Word(NamedTuple):
@@ -63,8 +63,9 @@ class Finder:
                     if sort is Sort.CALENDAR:
                         word.joins, word.kept = False, True
                     elif sort is not Sort.NAME:
-                        opens = capital and cues.opens_sentence(text, word.start)
-                        word.sure = capital and not opens and sort is Sort.ORDINARY
+                        word.sure = (
+                            capital and sort is Sort.ORDINARY and self._stands_out(text, word)
+                        )
                         if word.sure:
                             headlines = cues.headlines(text) if headlines is None else headlines
                             word.sure = word.start not in headlines
@@ -85,7 +86,7 @@ class Finder:
         found = []
         for speaker in dict.fromkeys(speakers):
             if speaker and speaker.lower() not in small_words.ROLES:
-                text = _CHINESE_ROLES.sub(" ", speaker)
+                text = _NO_NAME.sub(" ", speaker)
                 marks = [
                     Mark(*match.span(), match[0].casefold(), joins=True)
                     for match in re.finditer(r"[^\W\d_]{2,}(?:['’-][^\W\d_]+)*", text)
@@ -125,10 +126,11 @@ class Finder:
                 for match in _WORD.finditer(chunk, *token.span()):
                     word = _POSSESSIVE.sub("", match[0])
                     sort = self.lexicon.sort(word)
-                    if sort is not Sort.SMALL and re.search("[a-z][A-Z]", word):
+                    if sort is not Sort.SMALL and re.search("[a-z][A-Z]", word):  # "sunShine"
                         sort = Sort.NAME
-                    capital = word[0].isupper() and (len(word) == 1 or not word.isupper())
                     end = match.start() + len(word)
+                    is_initial = len(word) == 1 and chunk.startswith(".", end)
+                    capital = word[0].isupper() and (is_initial or not word.isupper())
                     yield _Word(match.start(), end, word.casefold(), sort, capital)
 
     def _is_idle(self, word: _Word) -> bool:
@@ -141,6 +143,16 @@ class Finder:
         is_listed = word.key in names.given or word.key in names.family
         return not (word.capital or is_listed) and word.key in self.lexicon.common
 
+    def _stands_out(self, text: str, word: Mark) -> bool:
+        """Whether neither its place nor German grammar explains its capital."""
+        if cues.opens_sentence(text, word.start):
+            return False
+        return not (self.lexicon.with_capital_nouns and self._is_noun(text, word))
+
+    def _is_noun(self, text: str, word: Mark) -> bool:
+        is_usual = word.key in self.lexicon.common and word.key not in all_names().family
+        return is_usual or cues.follows_determiner(text, word.start, reach=2)
+
     def _is_name(self, text: str, word: Mark, sort: Sort, earlier: list[Mark]) -> bool:
         """For a word whose letter case does not tell."""
         if sort is Sort.SMALL:
@@ -149,15 +161,17 @@ class Finder:
         is_common = key in self.lexicon.common
         if word.start and cues.is_announced(text, word.start, word.end, key, is_common):
             return True
-        last = earlier[-1] if earlier else None
-        if last and last.sure and last.key in names.given and text[last.end : word.start] == " ":
-            is_noun = sort is not Sort.ORDINARY and text[word.start].isupper() and not is_common
-            if is_noun or (key in names.family and key not in small_words.MODALS):
-                return True
-        if sort is Sort.UNINFLECTED:
-            is_noun = is_common and key not in names.family
-            return not (is_noun or cues.follows_determiner(text, word.start, reach=2))
-        return False
+        if earlier and text[(last := earlier[-1]).end : word.start] == " ":
+            is_surname = key in names.family and key not in small_words.MODALS
+            if last.sure and last.key in names.given:
+                is_noun = sort is not Sort.ORDINARY and text[word.start].isupper() and not is_common
+                if is_surname or is_noun:
+                    return True
+            elif is_surname and last.key in usual_names().given:  # "mark stone"
+                is_word = last.key in self.lexicon.common or last.key in small_words.MODALS
+                if not (is_word or cues.follows_determiner(text, last.start)):
+                    return True
+        return sort is Sort.UNINFLECTED and not self._is_noun(text, word)
 
     def _extend_names_leftwards(self, text: str, marks: list[Mark]) -> None:
         """Takes in the first word of "Golden Dragon is open" and of "mark okafor"."""
@@ -196,22 +210,26 @@ class Finder:
 
 
 def _with_unspaced_names(text: str, marks: list[Mark], names: Names) -> list[Mark]:
-    """A known name is found inside any run of characters, and the longest wins."""
-    firm = [each for each in marks if each.kind != "name" or each.kept is not None]
+    """A known name is found inside any run of characters.
+
+    The longest wins, but first one whose end was plain: another may have swallowed a character.
+    """
+    layers = [names] if names.parent is None else [names, names.parent]
     guessed = {each.start: each for each in marks}
     found: list[Mark] = []
-    layers = [names] if names.parent is None else [names, names.parent]
-    free = 0  # where the last one ended
     for at, character in enumerate(text):
-        if at < free:
+        if found and at < found[-1].end:
             continue
-        longest = guessed.get(at)
+        choices = [guessed[at]] if at in guessed else []
         for layer in layers:
-            for length in layer.lengths.get(character, ()):
-                key = text[at : at + length]
-                if key in layer.words and (longest is None or at + len(key) > longest.end):
-                    longest = Mark(at, at + len(key), key)
-        if longest is not None:
-            found.append(longest)
-            free = longest.end
+            keys = (text[at : at + length] for length in layer.lengths.get(character, ()))
+            choices += [
+                Mark(at, at + len(key), key, closed=key in layer.closed)
+                for key in keys
+                if key in layer.words
+            ]
+        if choices:
+            best = max(choices, key=lambda each: (each.closed, each.end))
+            found.append(guessed[at] if at in guessed and guessed[at].end == best.end else best)
+    firm = [each for each in marks if each.kind != "name" or each.kept is not None]
     return overlay(overlay(firm, found), marks)

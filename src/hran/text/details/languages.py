@@ -7,9 +7,8 @@ import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 
-from hran.text.details.lexicon import UNLISTED, Lexicon, Sort, is_in
+from hran.text.details.lexicon import UNLISTED, Lexicon, Sort, is_in, is_word
 from hran.text.details.scripts import HAN, HIRAGANA, LETTERS
-from hran.text.details.word_lists import dictionary
 
 # By the first word of the Unicode names of their letters, and the likeliest first.
 LISTED = {
@@ -33,8 +32,9 @@ FITS, FITS_PLAINLY = 0.6, 0.9  # shares of those words that a list has
 def _share(words: Counter[str], language: str) -> float:
     """Names, which every list has some of, must not speak for a language."""
     known = [word for word in words if is_in(language, word)]
-    plain = sum(dictionary(language).get(word, "").islower() for word in known)
-    return sum(words[word] for word in known) / words.total() if 3 * plain > len(known) else 0
+    plain = sum(words[word] for word in known if is_word(language, word))
+    total = sum(words[word] for word in known)
+    return total / words.total() if 3 * plain > total else 0
 
 
 def _best_list(words: Counter[str], is_foreign: bool) -> str | None:

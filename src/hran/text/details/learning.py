@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 from operator import itemgetter
@@ -12,6 +13,7 @@ from hran.text.details.finder import Finder
 from hran.text.details.lexicon import LONGEST_WORD, Lexicon, Sort
 from hran.text.details.marks import Mark, Names
 from hran.text.details.people import Chat, Tally
+from hran.text.details.rules import Rules
 from hran.text.details.scene import read_runs
 from hran.text.details.scripts import LETTERS
 from hran.text.details.small_words import DETERMINERS
@@ -32,11 +34,14 @@ def _usual_words(text: str, lexicon: Lexicon) -> Iterator[str]:
         yield from map(str.lower, _AFTER_DETERMINER.findall(text))
 
 
-def common_words(chats: Sequence[Chat], people: People, lexicon: Lexicon, least: int) -> set[str]:
+def common_words(
+    chats: Sequence[Chat], people: People, lexicon: Lexicon, rules: Rules, least: int
+) -> set[str]:
+    """The ordinary words that `least` people use. They are stored, so none may be a secret."""
     words, units = Tally(least), Tally(least)
     for chat, behind in zip(chats, people, strict=True):
         for person, turns in groupby(zip(behind, chat.turns, strict=True), itemgetter(0)):
-            text = "\n".join(turn for _, turn in turns)
+            text = "\n".join(rules.without_hidden(turn) for _, turn in turns)
             words.add(person, _usual_words(text, lexicon))
             if not text.isascii():
                 units.add(person, unspaced.units(text, "ja" in lexicon.languages))
@@ -55,31 +60,41 @@ def _said(detail: Mark) -> str:
 def own_details(
     chats: Sequence[Chat], people: People, finder: Finder, least: int
 ) -> dict[str, int]:
-    """Each detail that the answering side brought up with enough people, as first written."""
-    tally, spellings, barred = Tally(), dict[str, str](), set[str]()
+    """Each detail that the answering side brought up with enough people, as usually written."""
+    tally, spellings = Tally(), defaultdict[str, Counter[str]](Counter)
+    barred, ruled = set[str](), set[str]()
     for chat, behind in zip(chats, people, strict=True):
         answers = chat.answers
         askers = [s for s, a in zip(chat.speakers, answers or (), strict=False) if not a]
         sightings = [*map(finder.sight, chat.turns), *finder.sight_speakers(chat.speakers)]
         texts = read_runs(finder, sightings, Names())
         asked = {each.key for speaker in finder.sight_speakers(askers) for each in speaker.marks}
-        brought_up: set[str] = set()
+        brought_up: set[str] = set()  # once a chat, though its turns may count as two people's
         for n, person in enumerate(behind):
             text = sightings[n].text
             for key, marks in texts[n]:
                 first, said = marks[0], set(map(_said, marks))
                 if any(each.kept is False for each in marks):
                     barred.add(key)
-                elif answers is not None and not answers[n]:
-                    asked |= said
-                elif answers is None and shapes.is_private(first):
-                    barred.add(key)
-                elif key in brought_up or said <= asked:
                     continue
-                elif first.addressed or (first.joins and cues.is_addressed(text, first.start)):
-                    asked |= said  # a customer's name, though the agent had it from elsewhere
-                else:
+                if first.kept:
+                    ruled.add(key)
+                elif (answers is not None and not answers[n]) or _names_the_other(text, first):
+                    asked |= said
+                    continue
+                elif said <= asked or (answers is None and shapes.is_private(first)):
+                    continue
+                if key not in brought_up:
                     brought_up.add(key)
                     tally.add(person, [key])
-                    spellings.setdefault(key, text[first.start : marks[-1].end])
-    return {spellings[key]: n for key, n in tally.at_least(least).items() if key not in barred}
+                    spellings[key][text[first.start : marks[-1].end]] += 1
+    return {
+        spellings[key].most_common(1)[0][0]: count
+        for key, count in tally.at_least(1).items()
+        if (count >= least or key in ruled) and key not in barred
+    }
+
+
+def _names_the_other(text: str, name: Mark) -> bool:
+    """In "Hi Anna" the name is a customer's, even if the agent had it from elsewhere."""
+    return name.addressed or (name.joins and cues.is_addressed(text, name.start))

@@ -76,7 +76,7 @@ class Lexicon:
         if word in small_words.EVERYDAY or word in small_words.ONLINE:
             return Sort.ORDINARY
         forms = (word, _PREFIX.sub("", word))
-        knowing = [each for each in self._listed if any(_is_word(each, form) for form in forms)]
+        knowing = [each for each in self._listed if any(is_word(each, form) for form in forms)]
         usual = usual_names()
         if word in usual.given or word in usual.family:
             is_foreign_word = knowing not in ([], ["en"])
@@ -95,7 +95,7 @@ def is_in(language: str, word: str) -> bool:
     return word in words or (language == "de" and word.capitalize() in words)
 
 
-def _is_word(language: str, word: str) -> bool:
+def is_word(language: str, word: str) -> bool:
     return dictionary(language).get(word, "").islower()
 
 
@@ -107,9 +107,9 @@ def _sort_with_nouns(word: str) -> Sort | None:
     """None if German has no such word."""
     words, german = dictionary("de"), german_names()
     lemma = words.get(noun := word.capitalize())
-    if _is_word("de", word):  # any word may be used as a noun
-        is_given = word in german.given and word in usual_names().given
-        return Sort.ORDINARY if is_given or (_is_any_name(word) and not lemma) else Sort.NOUN
+    if is_word("de", word):  # any word may be used as a noun
+        is_name = word in german.given or word in german.family or not lemma
+        return Sort.ORDINARY if is_name and _is_any_name(word) else Sort.NOUN
     if lemma is None:
         return Sort.NOUN if not _is_any_name(word) and _is_compound(word) else None
     if word in german.given or word in usual_names().given:
@@ -119,7 +119,7 @@ def _sort_with_nouns(word: str) -> Sort | None:
     inflects = noun not in (lemma, lemma + "s") or any(
         words.get(noun + ending) == lemma for ending in _NOUN_ENDINGS
     )
-    is_loanword = _is_word("en", word) and not _is_any_name(word)
+    is_loanword = is_word("en", word) and not _is_any_name(word)
     return Sort.NOUN if inflects or is_loanword or _is_compound(word) else Sort.UNINFLECTED
 
 

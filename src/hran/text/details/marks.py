@@ -31,6 +31,7 @@ class Mark:
     sure: bool = True  # or else a word that is a name only where the conversation has that name
     joins: bool = False  # is judged together with the names next to it
     addressed: bool = False  # follows a greeting or the like, so it names the other side
+    closed: bool = False  # plainly ends here, though its script has no spaces
     kept: bool | None = None  # where a rule settles it
 
     def adjoins(self, text: str, after: Mark) -> bool:
@@ -53,6 +54,7 @@ class Names:
     def __init__(self, parent: Names | None = None) -> None:
         self.parent = parent
         self.words: set[str] = set()
+        self.closed: set[str] = set()
         self.lengths: dict[str, set[int]] = {}  # of the unspaced ones, by their first character
 
     def add(self, sighting: Sighting) -> None:
@@ -61,6 +63,8 @@ class Names:
                 self.words.add(key := each.key)
                 if sighting.unspaced and 1 < len(key) <= LONGEST_NAME and key == key.upper():
                     self.lengths.setdefault(key[0], set()).add(len(key))
+                    if each.closed:
+                        self.closed.add(key)
 
 
 def mark(text: str, start: int, end: int, kind: str = "name") -> Mark:

@@ -119,6 +119,14 @@ class Rules:
     def hides(self, text: str) -> bool:
         return bool(self._hide.ranges(text))
 
+    def without_hidden(self, text: str) -> str:
+        if self._is_empty:
+            return text
+        edges = [0, *(edge for hidden in self._hide.ranges(text) for edge in hidden), len(text)]
+        return "\n".join(
+            text[start:end] for start, end in zip(edges[::2], edges[1::2], strict=True)
+        )
+
     def apply(self, text: str, marks: list[Mark]) -> list[Mark]:
         """Keeps the details that lie wholly in a match, and hides all that touches one."""
         if self._is_empty:

@@ -36,7 +36,8 @@ _MAY_LINK = re.compile(r"://|\.[A-Za-z0-9]")
 _SPACE = r"(?:[^\S\n]|[\u00ad\u200b-\u200f\u202a-\u202e\u2060\ufeff]){1,2}"
 _DASH = r"[-/\u2010-\u2015\u2212\u2043\ufe58\ufe63\uff0d\u30fc·•‧∙⋅・･]"
 _GAP = rf"(?:(?:{_SPACE})?{_DASH}(?:{_SPACE})?|{_SPACE}|[._．]|,(?=\d{{4}}))"
-_GROUP = r"\d++(?![A-Za-z]|[:,]\d{1,3}(?!\d)|-[A-Za-z])"  # no part of a code, a time or a sum
+# No part of a code, a time or a sum, but perhaps with an extension.
+_GROUP = r"\d++(?:(?<=\d{4})x\d++)?(?![A-Za-z]|[:,]\d{1,3}(?!\d)|-[A-Za-z])"
 _DIGITS = re.compile(
     rf"(?<![A-Za-z\d])(?<![A-Za-z\d][-_])(?<!\d[:.,/])(?:[+＋]|[(（][+＋]?(?=\d{{1,5}}[)）]))?"
     rf"{_GROUP}(?:(?:[)）]{_GAP}?|{_GAP}?[(（](?=\d{{1,5}}[)）])|{_GAP}){_GROUP})*+"
@@ -67,7 +68,7 @@ def unescape(text: str) -> tuple[str, list[int] | None]:
     """Reads escapes of HTML and of URLs, and tells where each character and the end were."""
     if not _ESCAPE.search(text):
         return text, None
-    pieces, places, at = [], [], 0
+    pieces, places, at = list[str](), list[int](), 0
     for match in _ESCAPE.finditer(text):
         meant = unquote(html.unescape(re.sub("(?:amp;)+(?=.)", "", match[0])))
         if match[0] == "%20":
@@ -84,7 +85,7 @@ def digits_of(text: str) -> str:
 
 def is_account(text: str, number: Mark) -> bool:
     """Whether it may be a card or bank number. No checksum is asked for: a typo would pass it."""
-    digits = digits_of(number.key)
+    digits = digits_of(number.key.partition("x")[0] if number.kind == "phone" else number.key)
     if len(digits) >= LEAST_CARD_DIGITS and not number.key.lstrip("(").startswith(("+", "＋", "0")):
         return True
     before = max(0, number.start - 40)
@@ -118,7 +119,7 @@ def _long_numbers(text: str) -> Iterator[Mark]:
             rest = text[start : count.start()]
             if rest.count(" ") == 0 or len(digits_of(rest)) >= 10:
                 end = count.start()
-        run = text[start:end]
+        run = text[start:end].partition("x")[0]
         digits = len(digits_of(run))
         if digits >= LEAST_PHONE_DIGITS and not _NO_PHONE.fullmatch(run):
             most = 15 if run.lstrip("(（")[0] in "+＋0" else 11

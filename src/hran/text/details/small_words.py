@@ -47,7 +47,7 @@ OPENERS = GREETINGS | words("good great sure well try call contact ask see meet 
 CALENDAR = words(
     "monday tuesday wednesday thursday friday saturday sunday mondays tuesdays wednesdays "
     "thursdays fridays saturdays sundays january february march july september october november "
-    "december januar februar märz oktober dezember"  # April to August are people's names too
+    "december januar februar märz oktober dezember"  # the others are people's names too
 )
 ROLES = words(
     "user assistant agent customer client visitor human bot chatbot gpt chatgpt ai model system "
