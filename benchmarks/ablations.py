@@ -52,7 +52,9 @@ def main() -> None:
     print("| model | weights | perplexity | unrepeated | contexts swapped | BLEU | tokens/s |")
     print("|---|--:|--:|--:|--:|--:|--:|")
     for name, settings in MODELS.items():
-        model = hran.train(train, valid=valid, progress=False, **options, **settings)
+        model = hran.train(
+            train, valid=valid, copy=False, mask=False, progress=False, **options, **settings
+        )
         found = hran.evaluate(model, new, max_responses=2000).metrics
         print(
             f"| {name} | {model.parameter_count / 1e6:.2f} M "

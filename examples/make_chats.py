@@ -20,7 +20,7 @@ TOPICS = [
         ["My {item} arrived broken.", "The {item} is damaged.", "You sent me a broken {item}!"],
         ["I am sorry about that. What is your order number?"],
         ORDERS,
-        ["Thank you. A new {item} is on its way."],
+        ["Thank you. A new {item} is on its way, as order {order}."],
     ],
     [
         ["When do you open?", "What are your hours?", "Can I collect my {item} in the morning?"],

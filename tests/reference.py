@@ -6,6 +6,12 @@ from scipy.special import expit, log_softmax, softmax
 UNK, BOS, EOS = range(3)
 
 
+def embed(w, ids):
+    """An id past the vocabulary is read as the blank of its kind."""
+    ids, size = np.asarray(ids), len(w["embedding"])
+    return w["embedding"][np.where(ids < size, ids, 3 + (ids - size) % 5)]
+
+
 def in_float64(weights):
     return {name: np.asarray(array, np.float64) for name, array in weights.items()}
 
@@ -81,7 +87,7 @@ class LanguageReference(Reference):
 
 
 class HranReference(Reference):
-    """On one context. `alphas` and `betas` collect the attention of each step."""
+    """On one context. `alphas`, `betas` and `pointers` collect the attention of each step."""
 
     def __init__(self, weights, config, context):
         self.w = w = in_float64(weights)
@@ -91,11 +97,12 @@ class HranReference(Reference):
             utterances = [[token for ids in utterances for token in ids]]
         self.words, self.summaries = [], []
         for ids in utterances:
-            ahead = states(w, "word_forward", w["embedding"][ids])
-            back = states(w, "word_backward", w["embedding"][ids[::-1]])
+            ahead = states(w, "word_forward", embed(w, ids))
+            back = states(w, "word_backward", embed(w, ids[::-1]))
             self.words.append(np.hstack([ahead, back[::-1]]))
             self.summaries.append(np.hstack([ahead[-1], back[-1]]))
-        self.start = np.tanh(w["bridge.weight"] @ self.summaries[-1] + w["bridge.bias"])
+        self.start = np.tanh(w["bridge.weight"] @ self.summaries[-1] + w["bridge.bias"]), ()
+        self.utterances, self.tokens, self.pointers = utterances, np.concatenate(utterances), []
 
     def attend(self, name, keys, s):
         query = self.w[f"{name}.decoder_weight"] @ s + self.w[f"{name}.bias"]
@@ -121,10 +128,39 @@ class HranReference(Reference):
         self.betas.append(self.attend("utterance_attention", keys, s))
         return self.betas[-1] @ np.array(levels)
 
-    def step(self, s, token):
-        w, e = self.w, self.w["embedding"][token]
-        s = gru(w, "decoder", np.hstack([e, self.context_vector(s)]), s)
-        return s, np.tanh(w["readout.weight"] @ np.hstack([s, e]) + w["readout.bias"])
+    def step(self, state, token):
+        """The state is s and the tokens so far."""
+        w, e, said = self.w, embed(self.w, token), (*state[1], token)
+        c = self.context_vector(state[0])
+        s = gru(w, "decoder", np.hstack([e, c]), state[0])
+        features = np.tanh(w["readout.weight"] @ np.hstack([s, e]) + w["readout.bias"])
+        return (s, said), (features, np.hstack([s, c]), said)
+
+    def distribution(self, parts):
+        w, (features, both, said) = self.w, parts
+        made = super().distribution(features)
+        if not self.config.copy:
+            return made
+        q, sentinel, match, recency = np.split(
+            w["pointer.weight"] @ both + w["pointer.bias"], [-16, -15, -11]
+        )
+        scores = []
+        for i, ids in enumerate(self.utterances):
+            for j, h in enumerate(self.words[i]):
+                n = max(
+                    n
+                    for n in range(min(j, 4) + 1)
+                    if tuple(ids[j - n : j]) == said[len(said) - n :]
+                )
+                age = min(10, len(self.utterances) - 1 - i)
+                scores.append(
+                    np.tanh(q) @ w["pointer.word_weight"] @ h + recency[age] + [0, *match][n]
+                )
+        *a, g = softmax([*scores, *sentinel])
+        self.pointers.append(a)
+        p = np.bincount(self.tokens, a, len(made))
+        p[: len(made)] += g * np.exp(made)
+        return np.log(p, where=p > 0, out=np.full(len(p), -np.inf))
 
 
 def dialogue_log_probs(weights, config, dialogues):

@@ -141,4 +141,4 @@ def test_offsets_are_64_bit():
     places, _ = ranges(np.array([2**32]), np.array([2**32 + 2]))
     assert places.tolist() == [2**32, 2**32 + 1]
     model = random_model()
-    assert model.encode(model.config, model.tokenizer, [["w3", "w4"]]).offsets.itemsize == 8
+    assert model.encode([["w3", "w4"]]).offsets.itemsize == 8

@@ -13,6 +13,8 @@ from .models.model import Score as Score
 from .models.replies import Reply as Reply
 from .networks.config import Config as Config
 from .networks.config import LanguageModelConfig as LanguageModelConfig
+from .recipes.audit import Audit as Audit
+from .recipes.audit import audit as audit
 from .recipes.evaluation import Evaluation as Evaluation
 from .recipes.evaluation import evaluate as evaluate
 from .recipes.loading import load as load

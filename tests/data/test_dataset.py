@@ -3,10 +3,12 @@ import pickle
 import pytest
 
 from hran import Dialogue
-from hran.data.dataset import Dataset, load_sentences
+from hran.data.dataset import Dataset, load_texts, sentences_in
 from hran.data.holding_out import essence, hold_out
 from hran.data.readers.reader import ReadOptions
-from hran.data.summary import summarize
+from hran.data.hiding import hide
+from hran.data.summary import first_dialogue, summarize, summarize_hiding
+from hran.text.details import Details
 from hran.data.windows import pairs
 
 
@@ -48,9 +50,11 @@ def test_held_out_dialogues_repeat_no_training_one():
 
 
 def test_the_summary_masks_and_keeps_text_from_the_terminal():
-    data = [Dialogue(["\x1b[2Jmail a@example.com", "ok", "more"], ["user", "bot\x07", "bot\x07"])]
-    summary = summarize(Dataset.load(data, ReadOptions()), masked=True, detailed=True)
-    assert r"user: \x1b[2Jmail <email>" in summary
+    data = [Dialogue(["\x1b[2J mail a@example.com", "ok", "more"], ["user", "bot\x07", "bot\x07"])]
+    dataset, details = Dataset.load(data, ReadOptions()), Details.learn([])
+    parts = [summarize(dataset, detailed=True), first_dialogue(dataset, details)]
+    summary = "\n".join([*parts, summarize_hiding(details, hide(details, dataset.dialogues))])
+    assert r"user: \x1b[<number> mail <email>" in summary
     assert r"* bot\x07: ok more" in summary
     assert "utterances  3" in summary
     assert "<email> (1)" in summary
@@ -70,8 +74,8 @@ def test_what_is_context_only_is_never_a_response():
     dataset = Dataset.load([pickle.loads(pickle.dumps(dialogue))], ReadOptions())
     found = [(context, response) for _, context, response in pairs(dataset.dialogues, 2)]
     assert found == [(["a b", "c d"], "e"), (["e", "f"], "g")]
-    assert "weight 0    2 turns" in summarize(dataset, masked=False)
+    assert "weight 0    2 turns" in summarize(dataset)
     assert [response for *_, response in pairs([dialogue[2:]], 1)] == ["e", "f", "g"]
-    assert load_sentences([dialogue], ReadOptions())[0] == ["a", "e", "f", "g"]
+    assert sentences_in(load_texts([dialogue], ReadOptions())[0]) == ["a", "e", "f", "g"]
     with pytest.raises(ValueError, match="other than those of weight 0"):
         Dataset.load([dialogue[:4]], ReadOptions())

@@ -109,9 +109,11 @@ def test_attention_far_beyond_the_range_of_exp(kernel_set, large):
 
 
 @pytest.mark.parametrize("place", DROPOUT_PLACES)
-def test_dropout_has_the_gradient_of_its_own_loss(place):
-    model, data = random_model(gain=1), [["w3 w4 w5", "w6 w7", "w8 w9 w10"]]
-    corpus = model.encode(model.config, model.tokenizer, data)
+@pytest.mark.parametrize("copy", [False, True])
+def test_dropout_has_the_gradient_of_its_own_loss(place, copy):
+    model = random_model(hran.Config(12, 20, 9, copy=copy), gain=1)
+    data = [["w3 w4 w5", "w6 w4", "w8 w4 w5"]]
+    corpus = model.encode(data)
 
     def run(weights, rate=0.4):
         learner = Learner(

@@ -143,9 +143,9 @@ def test_wrong_contents_are_named(path, change, message):
 
 def test_newer_foreign_and_missing_files_are_named(path, monkeypatch):
     with monkeypatch.context() as patch:
-        patch.setattr(tensor_file, "FORMAT_VERSION", 2)
+        patch.setattr(tensor_file, "FORMAT_VERSION", 3)
         random_model().save(path)
-    with pytest.raises(ValueError, match=r"has format 2.*upgrade hran"):
+    with pytest.raises(ValueError, match=r"has format 3.*upgrade hran"):
         hran.load(path)
     safetensors.numpy.save_file({"x": np.zeros(1)}, path)
     with pytest.raises(ValueError, match="not an hran model"):
@@ -212,3 +212,31 @@ def test_a_kill_while_saving_leaves_a_whole_file(path):
             time.sleep(delay)
             saver.send_signal(signal.SIGKILL)
         assert_same_weights(hran.load(path), model)
+
+
+def test_files_of_format_2_still_open_and_resume(tmp_path):
+    folder = FORMAT_1.with_name("format_2")
+    recorded = json.loads((folder / "replies.json").read_text())
+    model = hran.load(folder / "desk.safetensors", precision="float32")
+    reply = model.generate(recorded["context"])
+    assert (reply.text, reply.log_prob) == (
+        recorded["reply"],
+        pytest.approx(recorded["log_prob"], abs=1e-4),
+    )
+    assert (model.record["hran"], len(model.history)) == ("0.2.0", 60)
+    (tmp_path / "m.checkpoint").write_bytes((folder / "unfinished.safetensors").read_bytes())
+    options = {"precision": "float32", "threads": 1, "progress": False}
+    history = hran.train(recorded["data"], output=tmp_path / "m", resume=True, **options).history
+    assert [epoch.loss for epoch in history] == pytest.approx(recorded["losses"], rel=1e-3)
+
+
+def test_a_model_of_format_1_hides_what_it_always_did(tmp_path):
+    hran.load(FORMAT_1 / "unfinished.safetensors").save(tmp_path / "m")
+    tokenizer = hran.load(tmp_path / "m").tokenizer
+    seen = tokenizer.decode(tokenizer.encode("Ask Grelda, 42, at a@example.com or 415-555-0132"))
+    assert seen == "Ask Grelda, 42, at <email> or <phone>"
+    tuned = hran.train(
+        [["I am Grelda", "Hi Grelda"]], init=tmp_path / "m", epochs=1, progress=False
+    )
+    assert tuned.tokenizer.decode(tuned.tokenizer.encode("Hi Grelda")) == "Hi <name>"
+    assert tuned.unmasked_base

@@ -3,6 +3,15 @@ from ..runtime.team cimport Team
 from ..vector.rows cimport Index, Rows, Span
 from .job cimport Dropout
 
+cdef enum:
+    FIRST_BLANK = 3
+    BLANKS = 5
+
+
+cdef inline Index entry_of(Index token, Index vocabulary) noexcept nogil:
+    """A token past the vocabulary stands in for a detail, and is read as the blank of its kind."""
+    return token if token < vocabulary else FIRST_BLANK + (token - vocabulary) % BLANKS
+
 
 cdef class Embedding:
     cdef Encoded table

@@ -18,7 +18,7 @@ cdef class Embedding:
     cdef int check(self, const Index* tokens, Index count) except -1:
         cdef Index n
         for n in range(count):
-            if not 0 <= tokens[n] < self.size:
+            if not 0 <= entry_of(tokens[n], self.size) < self.size:
                 raise ValueError(f"token id {tokens[n]} is not in the vocabulary")
         return 0
 
@@ -28,7 +28,9 @@ cdef class Embedding:
         cdef Index i, node
         for i in range(own.first, end(own)):
             node = nodes.first + i
-            self.table.format.decode_weights(row(out, i), line(self.table, token[node]), self.width)
+            self.table.format.decode_weights(
+                row(out, i), line(self.table, entry_of(token[node], self.size)), self.width
+            )
             drop(self.dropout, row(out, i), item[node] if item else node, 0, self.width)
 
     cdef void backward(self, Team* team, Rows d_out, const Index* token,
@@ -38,6 +40,6 @@ cdef class Embedding:
         for node in range(d_out.count):
             drop(self.dropout, row(d_out, node), item[node] if item else node, own.first, own.count)
             simd.add_scaled(
-                row(self.gradient, token[node]) + own.first, row(d_out, node) + own.first, 1,
-                own.count,
+                row(self.gradient, entry_of(token[node], self.size)) + own.first,
+                row(d_out, node) + own.first, 1, own.count,
             )

@@ -9,6 +9,9 @@ cdef class Memory:
     cdef Rows keys, d_keys      # [words, A] Wh h + b
     cdef Rows values, d_values  # [words, 3H] U h + b, with the utterance GRU's U and b
     cdef Rows starts, d_starts  # [utterances, H] s[0], if it is the newest of a context
+    cdef Index* tokens         # [words]
+    cdef Index* token_offsets  # [utterances + 1]
+    cdef Rows pointer_keys, d_pointer_keys  # [words, P] K h; P is 0 without copying
 
 
 cdef inline Span words_of(Memory memory, Index utterance) noexcept nogil:

@@ -23,10 +23,10 @@ cdef class Output:
     cdef Weight weight
     cdef Vector bias
     cdef bint training
-    cdef Index size, blocks
+    cdef Index vocabulary, size, blocks  # `size` counts any tokens past the vocabulary too
     cdef Index scratch_size  # floats that `distribution` and `score` need from their thread
     cdef Rows features, d_features  # [nodes, width]
-    cdef Rows logits  # [slots, V]
+    cdef Rows logits  # [slots, size]
     # [blocks, slots, 2] a block's largest logit, and its sum of exp(logit - largest). In this
     # order, threads that make different blocks write different cache lines.
     cdef Rows summaries

@@ -6,20 +6,23 @@ from ..product.gemm cimport Encoded, add_gradient, encode, linear, multiply
 from ..runtime.team cimport TICK_ROWS, Cell, grid_share, wait
 from ..vector.rows cimport end, nothing, round_up, row, rows
 from ..vector.simd cimport STRIP, simd
+from .embedding cimport entry_of
 from .job cimport Job
+
+cdef float LOWEST = -1e30  # the peak of a block that is all minus infinity
 
 
 cdef class Output:
     """A decoder's head, with room for the logits of `slots` nodes. A subclass may add to them."""
 
-    def __init__(self, Job job, Index slots):
+    def __init__(self, Job job, Index slots, Index size):
         self.training = job.training
         untied = job.parameters.has("output.weight")
         self.weight = job.parameters.weight("output.weight" if untied else "embedding")
         self.weight.forward.streamed = True
-        self.bias, self.size = job.parameters.vector("output.bias"), job.parameters.vocabulary
-        self.blocks = (self.weight.forward.width + BLOCK - 1) // BLOCK
-        self.logits = job.arena.matrix(slots, self.weight.forward.width)
+        self.bias, self.vocabulary = job.parameters.vector("output.bias"), job.parameters.vocabulary
+        self.size, self.blocks = size, (size + BLOCK - 1) // BLOCK
+        self.logits = job.arena.matrix(slots, round_up(size, STRIP))
         self.summaries = job.arena.matrix(self.blocks, round_up(2 * slots, STRIP))
 
     cdef void forward(self, Team* team, Span nodes, Index slot) noexcept nogil:
@@ -39,14 +42,15 @@ cdef class Output:
                 words = block_columns(block, self.logits.width)
                 multiply(
                     rows(self.logits, span(slot + chunk.first, chunk.count)), x,
-                    self.weight.forward, self.bias.value, words,
+                    self.weight.forward, self.bias.value,
+                    span(words.first, max(0, min(end(words), self.bias.value.width) - words.first)),
                 )
                 for n in range(slot + chunk.first, slot + end(chunk)):
                     logits = row(self.logits, n)
-                    for j in range(self.size, end(words)):
+                    for j in range(max(self.vocabulary, words.first), end(words)):
                         logits[j] = -INFINITY
                     summary = row(self.summaries, block) + 2 * n
-                    summary[0] = peak = simd.largest(logits + words.first, words.count)
+                    summary[0] = peak = max(simd.largest(logits + words.first, words.count), LOWEST)
                     summary[1] = simd.exp(NULL, logits + words.first, words.count, peak, 1)
         wait(team)
 
@@ -67,6 +71,7 @@ cdef class Output:
     cdef float score(self, Index slot, Index node, Index token, float* scratch) noexcept nogil:
         """log p[token]. In training, the logits become the loss's gradient: p, less 1 there."""
         cdef Distribution p = self.distribution(slot, node, scratch)
+        token = entry_of(token, self.vocabulary)
         cdef float log_prob = p.logits[token] - p.log_total
         if self.training:
             simd.exp(p.logits, p.logits, p.width, p.log_total, 1)

@@ -19,14 +19,17 @@ cdef class Decoder:
         """Take the buffers. In a recording, every node's `context` is set by now."""
         raise NotImplementedError
 
-    cdef int reserve_head(self, Index slots) except -1:
-        """After `reserve`: make the head, with room for the distributions of so many nodes."""
-        self.head = self.new_head(slots)
+    cdef int reserve_head(self, Index slots, bint whole) except -1:
+        """After `reserve`: make the head, for so many nodes at once.
+
+        `whole` asks for their distributions, and not only for scores.
+        """
+        self.head = self.new_head(slots, whole)
         self.head.features, self.head.d_features = self.features, self.d_features
         return 0
 
-    cdef Output new_head(self, Index slots):
-        return Output(self.job, slots)
+    cdef Output new_head(self, Index slots, bint whole):
+        return Output(self.job, slots, self.job.parameters.vocabulary)
 
     cdef void step(self, Team* team, Tick tick) noexcept nogil:
         """Make the features of a tick's nodes, and wait."""

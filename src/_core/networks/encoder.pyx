@@ -2,12 +2,13 @@
 
     h[i,j] = [word_forward state ; word_backward state] at word j of utterance i
     keys   = Wh h + b        values = U h + b        starts = tanh(bridge summary)
+    pointer keys = K h
 
 Since the word attention's weights sum to 1, U r[i] + b is their weighted sum of the values.
 """
 
 from ..layers.activation cimport tanh_backward
-from ..layers.embedding cimport Embedding
+from ..layers.embedding cimport Embedding, entry_of
 from ..layers.gru cimport Gru
 from ..layers.job cimport Dropout, Job, drop
 from ..layers.memory cimport Memory, words_of
@@ -49,11 +50,11 @@ cdef class Direction:
         cdef Index node, u, position, token, inputs = 0
         self.half = span(backward * self.gru.size, self.gru.size)
         for node in range(self.schedule.nodes):
-            input_of[tokens[node]] = -1
+            input_of[entry_of(tokens[node], self.embedding.size)] = -1
         for node in range(self.schedule.nodes):
             u, position = self.schedule.sequence[node], self.schedule.position[node]
             self.word[node] = offsets[u + 1] - 1 - position if backward else offsets[u] + position
-            token = tokens[self.word[node]]
+            token = entry_of(tokens[self.word[node]], self.embedding.size)
             if self.recording or input_of[token] < 0:
                 input_of[token], self.token[inputs] = inputs, token
                 inputs += 1
@@ -113,8 +114,8 @@ cdef class Encoder(Sweep):
     cdef Schedule schedule
     cdef Direction ahead, back
     cdef Index* offsets
-    cdef bint word_attention, training
-    cdef Weight key_weight, value_weight, bridge_weight
+    cdef bint word_attention, copies, keeps_words, training
+    cdef Weight key_weight, value_weight, bridge_weight, pointer_weight
     cdef Vector key_bias, value_bias, bridge_bias
     cdef Dropout dropout
     cdef Rows words, summaries  # [words, 2H] h, and [utterances, 2H]; later their gradients
@@ -125,6 +126,10 @@ cdef class Encoder(Sweep):
         if self.word_attention:
             self.key_weight = job.parameters.weight("word_attention.word_weight")
             self.key_bias = job.parameters.vector("word_attention.bias")
+        self.copies = job.parameters.has("pointer.word_weight")
+        if self.copies:
+            self.pointer_weight = job.parameters.weight("pointer.word_weight")
+        self.keeps_words = self.word_attention or self.copies
         self.value_weight = job.parameters.weight("utterance_encoder.input_weight")
         self.value_bias = job.parameters.vector("utterance_encoder.bias")
         self.bridge_weight = job.parameters.weight("bridge.weight")
@@ -145,9 +150,10 @@ cdef class Encoder(Sweep):
         self.ahead.read(job.arena, token_ids, self.offsets, False)
         self.back.read(job.arena, token_ids, self.offsets, True)
 
-        self.words = job.arena.matrix(words * self.word_attention, 2 * size)
+        self.words = job.arena.matrix(words * self.keeps_words, 2 * size)
         self.summaries = job.arena.matrix(utterances, 2 * size)
         self.memory = self.new_memory(job, utterances, size)
+        self.memory.tokens, self.memory.token_offsets = token_ids, self.offsets
 
     cdef Memory new_memory(self, Job job, Index utterances, Index size):
         cdef Memory memory = Memory()
@@ -158,6 +164,10 @@ cdef class Encoder(Sweep):
         memory.keys = job.arena.matrix(memory.offsets[utterances], self.key_weight.forward.width)
         memory.values = job.arena.matrix(memory.offsets[utterances], 3 * size)
         memory.starts = job.arena.matrix(utterances, size)
+        memory.pointer_keys = job.arena.matrix(
+            self.offsets[utterances], self.pointer_weight.forward.width
+        )
+        memory.d_pointer_keys = job.gradient_for(memory.pointer_keys)
         memory.d_keys = job.gradient_for(memory.keys)
         memory.d_values = job.gradient_for(memory.values)
         memory.d_starts = job.gradient_for(memory.starts)
@@ -182,6 +192,10 @@ cdef class Encoder(Sweep):
         if self.word_attention:
             linear(team, self.memory.keys, read, self.key_weight.forward, self.key_bias.value)
         linear(team, self.memory.values, read, self.value_weight.forward, self.value_bias.value)
+        if self.copies:
+            linear(
+                team, self.memory.pointer_keys, self.words, self.pointer_weight.forward, nothing()
+            )
         linear(team, starts, self.summaries, self.bridge_weight.forward, self.bridge_bias.value)
         wait(team)
         cdef Span own = own_rows(team, starts.count)
@@ -202,7 +216,7 @@ cdef class Encoder(Sweep):
         cdef float* h
         for node in range(own.first, end(own)):
             state, u = row(direction.gru.state, node), self.schedule.sequence[node]
-            if self.word_attention:
+            if self.keeps_words:
                 h = row(self.words, direction.word[node])
                 copy_row(h + half.first, state, half.count)
                 drop(self.dropout, h, direction.word[node], half.first, half.count)
@@ -211,6 +225,7 @@ cdef class Encoder(Sweep):
 
     cdef void backward(self, Team* team) noexcept nogil:
         cdef Rows d_starts = self.memory.d_starts, d_values = self.memory.d_values
+        cdef Rows d_pointer_keys = self.memory.d_pointer_keys
         cdef Rows read = self.words if self.word_attention else self.summaries
         cdef Span own = own_rows(team, d_starts.count)
         cdef Index u
@@ -221,11 +236,18 @@ cdef class Encoder(Sweep):
         add_gradient(team, self.value_weight, self.value_bias.gradient, d_values, read)
         if self.word_attention:
             add_gradient(team, self.key_weight, self.key_bias.gradient, self.memory.d_keys, read)
+        if self.copies:
+            add_gradient(team, self.pointer_weight, nothing(), d_pointer_keys, self.words)
         wait(team)
         linear(team, self.summaries, d_starts, self.bridge_weight.backward, nothing())
         if self.word_attention:  # products of one shape have one grid, so they need not wait
             linear(team, read, self.memory.d_keys, self.key_weight.backward, nothing())
         linear(team, read, d_values, self.value_weight.backward, read)
+        if self.copies:
+            linear(
+                team, self.words, d_pointer_keys, self.pointer_weight.backward,
+                self.words if self.word_attention else nothing(),
+            )
         wait(team)
         self.scatter(team, self.ahead)
         self.scatter(team, self.back)
@@ -241,11 +263,11 @@ cdef class Encoder(Sweep):
         cdef Index node, u
         cdef float* d_state
         cdef float* d_h
-        if not self.word_attention:
+        if not self.keeps_words:
             clear(rows(direction.gru.d_state, own))
         for node in range(own.first, end(own)):
             d_state, u = row(direction.gru.d_state, node), self.schedule.sequence[node]
-            if self.word_attention:
+            if self.keeps_words:
                 d_h = row(self.words, direction.word[node])
                 drop(self.dropout, d_h, direction.word[node], half.first, half.count)
                 copy_row(d_state, d_h + half.first, half.count)

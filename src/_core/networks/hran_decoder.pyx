@@ -12,6 +12,8 @@ from ..layers.embedding cimport Embedding
 from ..layers.gru cimport Gru
 from ..layers.job cimport Dropout, Job, drop
 from ..layers.memory cimport Memory, words_of
+from ..layers.output cimport Output
+from ..layers.pointer cimport Pointer
 from ..layers.utterance_attention cimport UtteranceAttention
 from ..layers.visits cimport Visits
 from ..layers.word_attention cimport WordAttention
@@ -36,6 +38,7 @@ cdef class HranDecoder(Decoder):
     cdef Gru utterance_gru, gru
     cdef WordAttention words
     cdef UtteranceAttention utterances
+    cdef Pointer pointer  # the head, if it copies
     cdef const Format* format
     cdef Weight from_token, from_context, readout_state, readout_token
     cdef Vector readout_bias
@@ -93,6 +96,13 @@ cdef class HranDecoder(Decoder):
         self.d_attended = job.gradient_for(self.attended)
         self.d_features = job.gradient_for(self.features)
         return 0
+
+    cdef Output new_head(self, Index slots, bint whole):
+        if not self.job.parameters.has("pointer.weight"):
+            return Decoder.new_head(self, slots, whole)
+        self.pointer = Pointer(self.job, self.visits, self.features.count, slots, whole)
+        self.pointer.token, self.pointer.parent = self.token, self.parent
+        return self.pointer
 
     cdef void step(self, Team* team, Tick tick) noexcept nogil:
         cdef Span slots = slots_of(tick), own = own_rows(team, tick.count)
@@ -166,10 +176,12 @@ cdef class HranDecoder(Decoder):
         for n in range(tick.count):
             simd.tanh(row(features, n) + own.first, own.count)
             drop(self.feature_dropout, row(features, n), tick.first + n, own.first, own.count)
+        if self.pointer is not None:
+            self.pointer.ask(team, tick, dropped, rows(self.attended, slots_of(tick)))
         wait(team)
 
     cdef void begin_backward(self, Team* team) noexcept nogil:
-        """The backward pass of the readout."""
+        """The backward pass of the readout, and of the pointer's queries."""
         cdef Rows d = self.d_features
         cdef Span own = own_rows(team, d.count)
         cdef Index n
@@ -182,6 +194,10 @@ cdef class HranDecoder(Decoder):
         add_gradient(team, self.readout_token, nothing(), d, self.embedded)
         linear(team, self.d_embedded, d, self.readout_token.backward, nothing())
         linear(team, self.gru.d_state, d, self.readout_state.backward, nothing())
+        if self.pointer is not None:
+            self.pointer.hand_back(
+                team, self.dropped, self.attended, self.gru.d_state, self.d_attended
+            )
         wait(team)
         for n in range(own.first, end(own)):
             drop(self.state_dropout, row(self.gru.d_state, n), n, 0, self.size)
@@ -192,7 +208,10 @@ cdef class HranDecoder(Decoder):
         cdef Rows d_c = rows(self.d_attended, nodes), d_s = rows(self.gru.d_state, nodes)
         cdef Index n, i
         self.gru.retreat(team, step)
-        project(team, d_c, rows(self.gru.gates, nodes), self.from_context.backward, nothing(), own)
+        project(
+            team, d_c, rows(self.gru.gates, nodes), self.from_context.backward,
+            nothing() if self.pointer is None else d_c, own,
+        )
         wait(team)
         for n in range(mine.first, end(mine)):
             drop(self.context_dropout, row(d_c, n), step.first + n, 0, d_c.width)
@@ -232,8 +251,16 @@ cdef class HranDecoder(Decoder):
         self.utterance_gru.add_gradients(team)
         self.utterances.add_gradients(team)
         self.words.add_gradients(team)
+        if self.pointer is not None:
+            self.pointer.add_key_gradients(team)
         wait(team)
         self.embedding.backward(team, self.d_embedded, self.token, NULL)
+
+    def copied(self, Index node):
+        """In a recording: the share of a node's token that was copied from each context word."""
+        return copy_floats(
+            self.pointer.kept + self.pointer.kept_at[node], self.pointer.context_words(node).count
+        )
 
     def attention(self, Index node):
         """In a recording: a node's alpha for each utterance, oldest first, and its beta."""

@@ -51,7 +51,7 @@ cdef class TeacherForcing(Sweep):
         self.enlist(job.arena, job.count_threads(work), job.parameters.widest)
         self.fill_nodes(job, starts, context)
         decoder.reserve(self.schedule.nodes, self.schedule.slots)
-        decoder.reserve_head(min(self.schedule.nodes, TICK_ROWS * (1 + job.training)))
+        decoder.reserve_head(min(self.schedule.nodes, TICK_ROWS * (1 + job.training)), False)
         self.thread_memory = job.arena.matrix(self.threads, decoder.head.scratch_size)
         self.found = job.arena.floats(self.count)
 

@@ -8,12 +8,23 @@ cdef enum:
     UNK, BOS, EOS
 
 
+cdef struct Spellings:
+    const uint8_t* text
+    const Index* offsets  # [count + 1]
+    Index count
+
+
+cdef struct Text:
+    const uint8_t* bytes
+    Index length
+
+
 cdef struct Start:
     # A reply begins with the forced tokens, and then with one whose spelling begins with the stem.
     const Index* forced
     Index length
-    const Index* stem  # bytes
-    Index stem_length
+    Text stem
+    Spellings stand_ins  # of the tokens past the vocabulary
 
 
 cdef struct Token:
@@ -45,8 +56,8 @@ cdef class Rules:
 
     cdef void steer(self, const Hypothesis* reply, Distribution p, float* unsteered) noexcept nogil
     cdef bint allows(self, const Hypothesis* reply, Index token) noexcept nogil
-    cdef bint covers_stem(self, const Start* start, Index token) noexcept nogil
-    cdef bint read(self, int32_t* state, Scan* scan, Index token) noexcept nogil
+    cdef Text spelling(self, const Start* start, Index token) noexcept nogil
+    cdef bint read(self, int32_t* state, Scan* scan, Text text) noexcept nogil
     cdef void extend(self, Hypothesis* longer, const Hypothesis* reply, Token token) noexcept nogil
     cdef bint loops(self, const Hypothesis* reply) noexcept nogil
 

@@ -1,7 +1,7 @@
 """What may come next in a reply: lengths, repetition, a forced start, and rules on its bytes."""
 
 from libc.math cimport INFINITY
-from libc.string cimport memcpy
+from libc.string cimport memcmp, memcpy
 
 cdef enum:
     PHRASE = 3  # tokens
@@ -37,7 +37,7 @@ cdef class Rules:
                 p.logits[reply.tokens[n].id] = (
                     p.log_total + self.repetition_penalty * (unsteered[n] - p.log_total)
                 )
-        cdef bint opens = reply.start.stem_length and chosen(reply) == 0
+        cdef bint opens = reply.start.stem.length and chosen(reply) == 0
         for n in range(reply.length if self.ngram_size and not opens else 0):
             if shared_ending(reply, n, before) == before:
                 p.logits[reply.tokens[n].id] = -INFINITY
@@ -47,38 +47,42 @@ cdef class Rules:
 
     cdef bint allows(self, const Hypothesis* reply, Index token) noexcept nogil:
         """The rules that cost too much to apply to every token, for one that stands a chance."""
-        if chosen(reply) == 0 and not self.covers_stem(reply.start, token):
-            return False
+        cdef Text text = self.spelling(reply.start, token), stem = reply.start.stem
+        if chosen(reply) == 0 and stem.length:
+            if text.length < stem.length or memcmp(text.bytes, stem.bytes, stem.length):
+                return False
         cdef Index left = 0 if token == EOS else self.max_length - chosen(reply) - 1
         cdef int32_t state = reply.state
         cdef Scan scan = reply.scan
-        return self.read(&state, &scan, token) and self.needs[state] <= left
+        return self.read(&state, &scan, text) and self.needs[state] <= left
 
-    cdef bint covers_stem(self, const Start* start, Index token) noexcept nogil:
-        cdef Index n, at = self.spelling_offsets[token]
-        if self.spelling_offsets[token + 1] - at < start.stem_length:
-            return False
-        for n in range(start.stem_length):
-            if self.spellings[at + n] != start.stem[n]:
-                return False
-        return True
+    cdef Text spelling(self, const Start* start, Index token) noexcept nogil:
+        cdef Spellings table = Spellings(
+            &self.spellings[0], &self.spelling_offsets[0], self.spelling_offsets.shape[0] - 1
+        )
+        if token >= table.count:
+            token, table = token - table.count, start.stand_ins
+        if token >= table.count:  # a stand-in of another context, which has no probability here
+            return Text(NULL, 0)
+        cdef Index first = table.offsets[token]
+        return Text(table.text + first, table.offsets[token + 1] - first)
 
-    cdef bint read(self, int32_t* state, Scan* scan, Index token) noexcept nogil:
+    cdef bint read(self, int32_t* state, Scan* scan, Text text) noexcept nogil:
         """Run the automaton and the bans over a token's bytes, and say whether both accept them."""
-        cdef Index at, first = self.spelling_offsets[token], stop = self.spelling_offsets[token + 1]
-        for at in range(first, stop):
-            state[0] = self.moves[state[0], self.spellings[at]]
+        cdef Index at
+        for at in range(text.length):
+            state[0] = self.moves[state[0], text.bytes[at]]
             if state[0] < 0:
                 state[0] = 0
                 return False
-        return self.bans is None or self.bans.read(scan, &self.spellings[first], stop - first)
+        return self.bans is None or self.bans.read(scan, text.bytes, text.length)
 
     cdef void extend(self, Hypothesis* longer, const Hypothesis* reply, Token token) noexcept nogil:
         """Make `longer` the reply and one more token, which is not refused if it is forced."""
         memcpy(longer.tokens, reply.tokens, reply.length * sizeof(Token))
         longer.tokens[reply.length], longer.length = token, reply.length + 1
         longer.state, longer.scan = reply.state, reply.scan
-        self.read(&longer.state, &longer.scan, token.id)
+        self.read(&longer.state, &longer.scan, self.spelling(reply.start, token.id))
 
         cdef Index n, shared, longest = 0, phrases = 0
         for n in range(longer.length if self.guarded and chosen(longer) > 0 else 0):

@@ -4,8 +4,10 @@ Each step ranks all extensions of a context's live hypotheses. One by </s> is fi
 within the beam's size; the best others stay live.
 """
 
+from itertools import accumulate
+
 from libc.math cimport INFINITY
-from libc.stdint cimport uint64_t
+from libc.stdint cimport uint8_t, uint64_t
 from libc.string cimport memcpy, memset
 
 from ..layers.job cimport Job, mix
@@ -15,7 +17,7 @@ from ..runtime.arena cimport Arena
 from ..runtime.schedule cimport Tick, balance, make_tick, nodes_of
 from ..runtime.team cimport TICK_ROWS, Sweep, Team, divide, own_lanes, own_rows, part, wait
 from ..vector.rows cimport Index, Rows, Span, end, round_up, row
-from .rules cimport BOS, EOS, Hypothesis, Rules, Start, Token, chosen
+from .rules cimport BOS, EOS, Hypothesis, Rules, Spellings, Start, Text, Token, chosen
 from .selection cimport Candidate, Sampling, best_tokens, sample
 
 cdef enum:
@@ -55,7 +57,7 @@ cdef struct Row:
 cdef class Search(Sweep):
     """Searches every context of a decoder. With `seeds`, one a context, it samples.
 
-    `starts` has, for each context, the forced tokens and the stem of its `Start`.
+    `starts` has, for each context, the forced tokens, the stem and the spelling of each stand-in.
     """
 
     cdef Decoder decoder
@@ -99,7 +101,7 @@ cdef class Search(Sweep):
 
         decoder.reserve_nodes(2 * contexts * beam_size)
         decoder.reserve(2 * contexts * beam_size, self.lane_count * self.lane_slots)
-        decoder.reserve_head(self.lane_count * self.lane_slots)
+        decoder.reserve_head(self.lane_count * self.lane_slots, True)
         n = self.longest + 16 + 5 * decoder.head.logits.width * self.samples
         n = round_up(max(n, decoder.head.scratch_size), 16)
         self.thread_memory = job.arena.matrix(self.threads, n)
@@ -116,11 +118,18 @@ cdef class Search(Sweep):
     cdef int open_beam(self, Arena arena, Index context, start, uint64_t seed) except -1:
         cdef Index n, count = 5 * self.beam_size  # up to three times the beam's size may end
         cdef Beam* beam = self.beams + context
-        forced, stem = start[0], start[1]
-        beam.start = Start(NULL, len(forced), NULL, len(stem))
-        if forced or stem:
-            beam.start.forced = arena.borrow_indices([*forced, *stem])
-            beam.start.stem = beam.start.forced + beam.start.length
+        forced, stem, stand_ins = start
+        beam.start = Start(NULL, len(forced), Text(NULL, len(stem)), Spellings(NULL, NULL, 0))
+        if forced:
+            beam.start.forced = arena.borrow_indices(forced)
+        if stem or stand_ins:
+            text = b"".join([stem, *stand_ins])
+            arena.held.append(text)
+            beam.start.stem.bytes = beam.start.stand_ins.text = <const uint8_t*><bytes>text
+            beam.start.stand_ins.count = len(stand_ins)
+            beam.start.stand_ins.offsets = arena.borrow_indices(
+                list(accumulate(map(len, stand_ins), initial=len(stem)))
+            )
         beam.live = <Hypothesis*>arena.take(count * sizeof(Hypothesis))
         beam.next_live, beam.ended = beam.live + self.beam_size, beam.live + 2 * self.beam_size
         memset(beam.live, 0, count * sizeof(Hypothesis))

@@ -78,7 +78,7 @@ class Conversation:
             self._encoded = network, {}
         replier = Replier(network, model.tokenizer, self.options | options, self._encoded[1])
         prefix = replier.options["prefix"]
-        return replier, prompt_for(model.tokenizer, self._turns, model.config.max_context, prefix)
+        return replier, prompt_for(model.tokenizer, model.config, self._turns, prefix)
 
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"_encoded": (None, {})}

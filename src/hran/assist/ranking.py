@@ -9,10 +9,11 @@ from typing import Any, Literal, get_args
 from hran.common import checks
 from hran.data.messages import Context
 from hran.models.dialogue_model import DialogueModel
-from hran.models.prompts import prompt_for
+from hran.models.prompts import passage_for
 from hran.networks.dialogue_network import DialogueNetwork
 from hran.networks.network import Ids
-from hran.text.tokenizer import EOS, encode_utterance
+from hran.text.passages import Passage
+from hran.text.tokenizer import EOS
 
 By = Literal["gain", "mean", "log_prob"]
 SCORES = get_args(By)
@@ -44,10 +45,11 @@ class Candidates(tuple[str, ...]):
         return candidates
 
     def prepared(self, model: DialogueModel, by: str) -> tuple[dict[str, Ids], dict[Ids, float]]:
-        """Each text's ids and, if `by` needs them, their log-probabilities after an empty turn."""
+        """Each text's ids, with blanks, and for `gain` their log-probabilities after no words."""
         network, (earlier, ids, usual) = model.network, self._kept or (None, {}, {})
         if earlier is not network:
-            ids, usual = {text: tuple(encode_utterance(model.tokenizer, text)) for text in self}, {}
+            alone = Passage(model.tokenizer, [], False)
+            ids, usual = {text: tuple(alone.response(text)) for text in self}, {}
         if by == "gain" and not usual:
             (usual,) = network.score_among([[[EOS]]], [list(ids.values())])
         self._kept = network, ids, usual
@@ -66,19 +68,31 @@ def rank(
 ) -> list[list[Ranked]]:
     """For each context, the candidates that it is offered, best first."""
     checks.one_of("by", by, SCORES)
-    encoded = [prompt_for(model.tokenizer, c, model.config.depth).context for c in contexts]
-    ids, usual = every.prepared(model, by)
+    passages = [passage_for(model.tokenizer, model.config, context) for context in contexts]
+    alone, usual = every.prepared(model, by)
 
-    def ranked(text: str, index: int, log_probs: dict[Ids, float]) -> Ranked:
-        score = log_prob = log_probs[ids[text]]
+    def ids_after(passage: Passage, texts: Sequence[str]) -> list[Ids]:
+        """Only a text that holds a detail of the context is read differently there."""
+        details = [detail.casefold() for detail in passage.cast.spellings.values()]
+        return [
+            tuple(passage.response(text))
+            if details and any(map(text.casefold().__contains__, details))
+            else alone[text]
+            for text in texts
+        ]
+
+    def ranked(index: int, text: str, ids: Ids, log_prob: float) -> Ranked:
+        score = log_prob
         if by == "gain":  # the root keeps long replies from swinging further than short ones
-            score = (log_prob - usual[ids[text]]) / len(ids[text]) ** 0.5
+            score = (log_prob - usual[alone[text]]) / len(ids) ** 0.5
         elif by == "mean":
-            score = log_prob / len(ids[text])
+            score = log_prob / len(ids)
         return Ranked(text, index, score, log_prob)
 
-    found = model.network.score_among(encoded, [[ids[text] for text in texts] for texts in offers])
-    return [
-        sorted((ranked(t, n, log_probs) for n, t in enumerate(texts)), key=lambda r: -r.score)
-        for texts, log_probs in zip(offers, found, strict=True)
-    ]
+    encoded = list(map(ids_after, passages, offers))
+    found = model.network.score_among([passage.context for passage in passages], encoded)
+    orders = (
+        [ranked(n, texts[n], ids, log_probs[ids]) for n, ids in enumerate(sequences)]
+        for texts, sequences, log_probs in zip(offers, encoded, found, strict=True)
+    )
+    return [sorted(order, key=lambda each: -each.score) for order in orders]

@@ -10,7 +10,7 @@ from typing import Any
 import click
 
 import hran
-from hran.cli import chat, describe, evaluate, generate, inside, train
+from hran.cli import audit, chat, describe, evaluate, generate, inside, train
 from hran.common import errors
 
 
@@ -39,6 +39,7 @@ for command in (
     generate.rank,
     chat.chat,
     evaluate.evaluate,
+    audit.audit,
     describe.data,
     describe.info,
     inside.attention,

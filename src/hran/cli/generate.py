@@ -18,8 +18,9 @@ from hran.common.terminal import printable
 from hran.data.readers.source import open_source
 from hran.data.readers.text_lines import split_context
 from hran.models.language_model import WHOLE_DISTRIBUTION
-from hran.models.prompts import prompt_for
-from hran.text.tokenizer import encode_utterance
+from hran.models.prompts import newest_turns
+from hran.text.passages import Passage
+from hran.text.tokenizer import check_characters
 
 
 def _lines(path: str) -> Iterator[tuple[str, str]]:
@@ -45,7 +46,8 @@ def _contexts(path: str, model: hran.HRAN) -> list[list[str]]:
     for place, line in _lines(path):
         with _at(place):
             contexts.append(split_context(line))
-            prompt_for(model.tokenizer, contexts[-1], model.config.depth)
+            for turn in newest_turns(contexts[-1], model.config.depth):
+                check_characters(turn)
     if not contexts:
         raise ValueError("the context is empty: give one on each line, with __eou__ between turns")
     return contexts
@@ -62,7 +64,7 @@ def _prefixes(
     for place, line in _lines(path or "-"):
         prefixes.append(line)
         with _at(place):
-            encode_utterance(model.tokenizer, line)
+            Passage(model.tokenizer, [], False).response(line)
     return prefixes or [""]
 
 

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
 import click
@@ -12,6 +13,7 @@ from hran.common.files import claiming
 from hran.common.options import Option, among, declared
 from hran.decoding.options import settle_search
 from hran.runtime.engine import PRECISIONS
+from hran.text.details.rules import Rule
 
 Decorator = Callable[[Any], Any]
 ModelT = TypeVar("ModelT", hran.HRAN, hran.LanguageModel)
@@ -35,12 +37,21 @@ def switch(name: str, text: str) -> Decorator:
     return click.option(*name.split(), is_flag=True, default=None, help=text)
 
 
+def _rule(text: str) -> Rule:
+    try:
+        return re.compile(text[1:-1]) if re.fullmatch("/.+/", text) else text
+    except re.error as error:
+        raise ValueError(f"{text} is not a pattern: {error}") from None
+
+
 def _from_declaration(name: str, option: Option) -> Decorator:
     flag, kind = "--" + name.replace("_", "-"), option.types[0]
     if kind is bool:
         can_be_on = option.default or option.usually
         spelling = option.flags or (f"{flag}/--no-{flag[2:]}" if can_be_on else flag)
         return switch(f"{spelling} {name}", str(option))
+    if kind == Sequence[Rule]:
+        return value(f"{flag} {name}", _rule, str(option), multiple=True, metavar="TEXT")
     kind = option.choices or (kind if kind in (int, float) else str)
     return value(f"{option.flags or flag} {name}", kind, str(option), multiple=option.is_list)
 

@@ -39,7 +39,7 @@ class Option:
 
     @property
     def is_list(self) -> bool:
-        return bool(self.types[0] == Sequence[str])
+        return typing.get_origin(self.types[0]) is Sequence
 
     def __str__(self) -> str:
         plain = "" if self.default in (None, "", ()) or self.default is False else self.default
@@ -57,7 +57,10 @@ class Option:
         if self.choices:
             return checks.one_of(name, value, self.choices)
         if self.is_list:
-            return tuple(checks.texts(name, value))
+            strings = self.types[0] == Sequence[str]
+            return tuple(
+                checks.texts(name, value) if strings else checks.items(name, value, "rules")
+            )
         if kind is int:
             return checks.whole(name, value, *map(float, self.within[1:-1].split(",")))
         if kind is float:

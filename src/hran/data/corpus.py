@@ -20,11 +20,13 @@ class Corpus:
     """Utterance u is tokens[offsets[u]:offsets[u + 1]], closed by `</s>`.
 
     Response r is utterance `responses[r]`, and its context is the `depths[r]` utterances before it.
+    It is learnt as utterance `targets[r]`, which has blanks for the details that it cannot copy.
     """
 
     tokens: Ints
     offsets: Ints
     responses: Ints
+    targets: Ints
     depths: Ints
     opens: Flags  # whether a response is the first of its dialogue
     too_long: int = 0  # utterances that were left out
@@ -35,17 +37,18 @@ class Corpus:
         tokenizer: Tokenizer,
         dialogues: Iterable[tuple[Sequence[str], Sequence[bool]]],
         max_context: int,
+        copies: bool = False,
         skip_long: bool = False,
     ) -> Corpus:
-        """Each dialogue is its turns, and whether each is a response.
+        """Each dialogue is its hidden turns, and whether each is a response.
 
         With `max_context` 0 the responses need no context. With `skip_long`, a dialogue starts
         afresh after an utterance that is past the limit; otherwise one that is only context is
         shortened.
         """
-        tokens = array("H" if len(tokenizer) <= 1 << 16 else "i")
+        tokens = array("H" if len(tokenizer) <= 1 << 16 and not tokenizer.details else "i")
         offsets, responses, depths, opens = array("q", [0]), array("q"), array("h"), array("b")
-        too_long = 0
+        targets, too_long = array("q"), 0
         for turns, wanted in dialogues:
             places = []  # of each turn among the utterances, or -1 if it is left out
             for n, turn in enumerate(turns):
@@ -63,10 +66,20 @@ class Corpus:
                 responses.append(places[context.stop])
                 depths.append(context.stop - context.start)
                 opens.append(n == 0)
+                place = places[context.stop]
+                if tokenizer.details is not None:
+                    ids = tokens[offsets[place] : offsets[place + 1]].tolist()
+                    seen = tokens[offsets[place - depths[-1]] : offsets[place]] if copies else ()
+                    if (target := tokenizer.as_response(ids, seen)) != ids:
+                        place = len(offsets) - 1
+                        tokens.extend(target)
+                        offsets.append(len(tokens))
+                targets.append(place)
         return cls(
             np.asarray(tokens),
             np.asarray(offsets),
             np.asarray(responses),
+            np.asarray(targets),
             np.asarray(depths),
             np.asarray(opens).view(bool),
             too_long,
@@ -83,16 +96,20 @@ class Corpus:
     @cached_property
     def lengths(self) -> Ints:
         """Of each response, with its `</s>`."""
-        return self.offsets[self.responses + 1] - self.offsets[self.responses]
+        return self.offsets[self.targets + 1] - self.offsets[self.targets]
 
     def count_tokens(self, vocabulary: int) -> Ints:
         """How often each id occurs. In pieces, since counting widens the ids to 64 bits."""
         pieces = np.array_split(self.tokens, 1 + len(self.tokens) // (1 << 22))
-        return np.sum([np.bincount(piece, minlength=vocabulary) for piece in pieces], axis=0)  # type: ignore[no-any-return]
+        counts = [np.bincount(piece, minlength=vocabulary)[:vocabulary] for piece in pieces]
+        return sum(counts[1:], counts[0])
 
     def fingerprint(self) -> int:
         parts = (self.tokens, self.responses, self.depths, self.opens)
         return zlib.crc32(repr([zlib.crc32(part.data) for part in parts]).encode())
+
+    def gather_targets(self, batch: Ints) -> tuple[Ints, Ints]:
+        return self.gather(self.targets[batch], self.targets[batch] + 1)
 
     def gather(self, first: Ints, stop: Ints) -> tuple[Ints, Ints]:
         """The tokens and offsets of sequences that each run from one utterance up to another."""

@@ -5,12 +5,13 @@ from __future__ import annotations
 import os
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import compress
 from typing import Any
 
 from hran.common import checks
 from hran.common.files import StrPath
 from hran.data import speakers
-from hran.data.dialogue import Dialogue
+from hran.data.dialogue import Dialogue, mark_responses
 from hran.data.readers.reader import Reading, ReadOptions, read_file
 
 Data = StrPath | Sequence[StrPath] | Iterable[Sequence[str]]
@@ -74,10 +75,10 @@ def _from_memory(data: Any) -> Reading:
     return Reading("", [d if isinstance(d, Dialogue) else Dialogue(d) for d in dialogues])
 
 
-def load_sentences(data: Any, options: ReadOptions) -> tuple[list[str], list[Reading]]:
-    """The lines of plain text or the turns of dialogues, and how any files were read.
+def load_texts(data: Any, options: ReadOptions) -> tuple[list[Sequence[str]], list[Reading]]:
+    """What a language model reads, as dialogues, and how any files were read.
 
-    Strings in a list are sentences.
+    A line of plain text, or a string in a list, is a dialogue of one turn.
     """
     paths = paths_in(data, strings_are_paths=False)
     if not paths and (names := paths_in(data)) and all(map(os.path.isfile, names)):
@@ -86,11 +87,16 @@ def load_sentences(data: Any, options: ReadOptions) -> tuple[list[str], list[Rea
     if readings:
         data = (dialogue for reading in readings for dialogue in reading.dialogues)
     items = checks.items("data", data, "sentences, dialogues or paths")
-    return [text for item in items for text in _sentences(item) if text.strip()], readings
+    return list(map(_every_turn, items)), readings
 
 
-def _sentences(item: Any) -> list[str]:
-    if isinstance(item, str):
-        return [item]
-    unlearnt = set(item.context_only) if isinstance(item, Dialogue) else set()
-    return [turn for n, turn in enumerate(checks.texts("a dialogue", item)) if n not in unlearnt]
+def _every_turn(item: Any) -> Sequence[str]:
+    if isinstance(item, Dialogue):
+        return item.answered_by(None)
+    return [item] if isinstance(item, str) else checks.texts("a dialogue", item)
+
+
+def sentences_in(dialogues: Iterable[Sequence[str]]) -> list[str]:
+    """The turns that are learnt."""
+    learnt = (compress(*mark_responses(dialogue)) for dialogue in dialogues)
+    return [turn for turns in learnt for turn in turns if turn.strip()]

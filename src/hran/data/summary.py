@@ -10,12 +10,15 @@ from hran.common.arrays import Ints
 from hran.common.terminal import printable
 from hran.data.dataset import Dataset
 from hran.data.dialogue import mark_responses
+from hran.data.hiding import Hidden, cast_of
 from hran.data.readers.reader import Reading
 from hran.data.speakers import count_speakers
-from hran.text.masking import mask
+from hran.text.details import Details
+from hran.text.stand_ins import with_blanks
 
 NAMES_SHOWN = 8
 TURNS_SHOWN = 12
+MUCH_HIDDEN = 0.05  # of the responses' characters
 
 
 def name_some(names: list[str]) -> str:
@@ -55,7 +58,7 @@ def summarize_sentences(count: int, readings: list[Reading]) -> str:
     return "\n".join(_lines(rows))
 
 
-def summarize(dataset: Dataset, masked: bool, detailed: bool = False) -> str:
+def summarize(dataset: Dataset, detailed: bool = False) -> str:
     """The counts are of what the files hold, before messages are joined."""
     rows, left_out = _files(dataset.readings)
     read = [dialogue for reading in dataset.readings for dialogue in reading.dialogues]
@@ -69,12 +72,7 @@ def summarize(dataset: Dataset, masked: bool, detailed: bool = False) -> str:
         rows.append(("characters", f"{_spread(lengths)} in a turn"))
         rows.append(("speakers", _counted(count_speakers(read)) or "not named"))
 
-    placeholders: Counter[str] = Counter()
-    responses = 0
-    for turns, wanted in map(mark_responses, dataset.dialogues):
-        responses += sum(wanted[1:])
-        if masked:
-            mask("\n".join(turns), placeholders)
+    responses = sum(sum(dialogue.learnt()[1:]) for dialogue in dataset.dialogues)
     side = f"only those of {name_some(sorted(dataset.answerers))}"
     rows.append(
         ("responses", f"{responses:,}: {side if dataset.answerers else 'every turn but the first'}")
@@ -83,20 +81,31 @@ def summarize(dataset: Dataset, masked: bool, detailed: bool = False) -> str:
         rows.append(("weight 0", f"{unlearnt:,} turns, which are context only"))
     left_out["dialogues without a response to learn"] = len(read) - len(dataset.dialogues)
     rows.append(("left out", _counted(+left_out) or "nothing"))
-    found = f"{_counted(placeholders)}, so that replies cannot leak them"
-    rows.append(("masked", (found if placeholders else "nothing found") if masked else "off"))
-    return "\n".join(_lines(rows) + (_first_dialogue(dataset, masked) if detailed else []))
+    return "\n".join(_lines(rows))
 
 
-def _first_dialogue(dataset: Dataset, masked: bool) -> list[str]:
+def summarize_hiding(details: Details | None, hidden: Hidden) -> str:
+    if details is None:
+        return "\n".join(_lines([("hidden", "no details")]))
+    share = hidden.characters / max(1, hidden.of_characters)
+    blanks = _counted(Counter({f"<{kind}>": count for kind, count in hidden.kinds.items()}))
+    rows = [("hidden", f"{share:.1%} of the responses: {blanks}" if blanks else "nothing found")]
+    rows.append(("kept", _counted(Counter(details.kept)) or "no details"))
+    if share > MUCH_HIDDEN:
+        rows.append(("", "If these are yours to give out, name them with --keep, or use --no-mask"))
+    return "\n".join(_lines(rows))
+
+
+def first_dialogue(dataset: Dataset, details: Details | None) -> str:
     dialogue = dataset.dialogues[0]
+    shown = cast_of(details, dialogue).turns
     lines = ["", "The first dialogue, with * before each response that is learnt:"]
     for n, (turn, wanted) in enumerate(zip(*mark_responses(dialogue[:TURNS_SHOWN]), strict=True)):
         name = f"{dialogue.speakers[n]}: " if dialogue.speakers[n] else ""
-        text = name + (mask(turn) if masked else turn)
+        text = name + (with_blanks(shown[n]) if details else turn)
         lines.append(
             f"  {'*' if n and wanted else ' '} {printable(text[:300])}{'…' * (len(text) > 300)}"
         )
     if len(dialogue) > TURNS_SHOWN:
         lines.append(f"    and {len(dialogue) - TURNS_SHOWN:,} more turns")
-    return lines
+    return "\n".join(lines)

@@ -28,6 +28,7 @@ class Request(NamedTuple):
     context: ContextIds
     forced: Ids = ()
     stem: bytes = b""
+    stand_ins: Sequence[bytes] = ()  # the spelling of each id past the vocabulary
 
 
 class Found(NamedTuple):
@@ -102,7 +103,7 @@ class Searcher:
         self, workspace: Workspace, requests: Sequence[Request], known: Encodings | None
     ) -> Search:
         decoder = self.network.decoder(workspace.job(), [r.context for r in requests], known)
-        options, openings = self.options, [(r.forced, r.stem) for r in requests]
+        options, openings = self.options, [request[1:] for request in requests]
         if not options["do_sample"]:
             return Search(decoder, self._rules, self.beams, openings)
         return Search(
@@ -118,6 +119,6 @@ class Searcher:
 
     def _seed_for(self, request: Request) -> int:
         """Depends on no other request of the batch, yet differs between copies of this one."""
-        key = zlib.crc32(repr(request.context or request[1:]).encode())
+        key = zlib.crc32(repr(request.context or request[1:3]).encode())
         self._occurrences[key] += 1
         return hash((self._seed, key, self._occurrences[key])) % (1 << 64)

@@ -3,21 +3,23 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import partial
 from typing import Any, Unpack
+
+import numpy as np
 
 from hran.common import checks
 from hran.common.arrays import Floats
 from hran.data.corpus import Corpus
-from hran.data.dialogue import mark_responses
 from hran.data.messages import Context
 from hran.decoding.options import SearchOptions
 from hran.models.model import Model, Score, scores_of
-from hran.models.prompts import Prompt, newest_turns, prompt_for
+from hran.models.prompts import Prompt, newest_turns, passage_for, prompt_for
 from hran.models.replies import Replier, Reply
 from hran.networks.config import Config
 from hran.networks.dialogue_network import DialogueNetwork
-from hran.text.tokenizer import Tokenizer, encode_utterance
+from hran.text.stand_ins import Cast
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,13 +30,24 @@ class Attention:
     utterances: the weights of the utterances, [steps, m].
     context_tokens, response_tokens: the text of the tokens that those arrays speak of.
 
-    A model without word attention has no `words`, and one without utterance attention has None.
+    copied: for each utterance, the share of each step's token that was copied from each of its
+        tokens, [steps, tokens].
+
+    A model without word attention has no `words`, one without utterance attention has None, and
+    one that cannot copy has no `copied`.
     """
 
     words: list[Floats]
     utterances: Floats | None
     context_tokens: list[list[str]]
     response_tokens: list[str]
+    copied: list[Floats] = field(default_factory=list)
+
+    @property
+    def copy_share(self) -> Floats:
+        """For each step, the share of its token's probability that came from copying."""
+        none = np.zeros(len(self.response_tokens), np.float32)
+        return sum((shares.sum(1) for shares in self.copied), none)
 
 
 class DialogueModel(Model[Config, Sequence[str]]):
@@ -56,11 +69,13 @@ class DialogueModel(Model[Config, Sequence[str]]):
         responses = checks.texts("responses", responses)
         if len(turns) != len(responses):
             raise ValueError(f"{len(turns)} contexts were given, but {len(responses)} responses")
+        casts = (Cast(self.tokenizer.details, context) for context in turns)
         dialogues = (
-            ([*context, response], [False] * len(context) + [True])
-            for context, response in zip(turns, responses, strict=True)
+            ([*cast.turns, cast.hide(response)], [False] * len(cast.turns) + [True])
+            for cast, response in zip(casts, responses, strict=True)
         )
-        return scores_of(self.network, Corpus.build(self.tokenizer, dialogues, self.config.depth))
+        corpus = Corpus.build(self.tokenizer, dialogues, self.config.depth, self.config.copy)
+        return scores_of(self.network, corpus)
 
     def generate(self, context: Context, **options: Unpack[SearchOptions]) -> Reply:
         """The likeliest reply, or with `do_sample` a random one."""
@@ -80,18 +95,19 @@ class DialogueModel(Model[Config, Sequence[str]]):
         return replier.stream(self._prompt(context, replier.options["prefix"]))
 
     def _prompt(self, context: Context, prefix: str = "") -> Prompt:
-        return prompt_for(self.tokenizer, context, self.config.depth, prefix)
+        return prompt_for(self.tokenizer, self.config, context, prefix)
 
     def attention(self, context: Context, response: str) -> Attention:
         """Where the model looks at each step of a response."""
-        utterances, ids = self._prompt(context).context, encode_utterance(self.tokenizer, response)
-        labels = list(map(self.tokenizer.labels, self.network.utterances(utterances)))
-        words, levels = self.network.attention(utterances, ids)
-        return Attention(words, levels, labels, self.tokenizer.labels(ids))
+        passage = passage_for(self.tokenizer, self.config, context)
+        ids, labels = (
+            passage.response(response),
+            partial(self.tokenizer.labels, given=passage.given),
+        )
+        words, levels, copied = self.network.attention(passage.context, ids)
+        utterances = list(map(labels, self.network.utterances(passage.context)))
+        return Attention(words, levels, utterances, labels(ids), copied)
 
     @staticmethod
-    def encode(
-        config: Any, tokenizer: Tokenizer, data: Iterable[Any], skip_long: bool = False
-    ) -> Corpus:
-        dialogues = map(mark_responses, checks.items("dialogues", data, "dialogues"))
-        return Corpus.build(tokenizer, dialogues, config.depth, skip_long)
+    def _dialogues(data: Iterable[Any]) -> Iterable[Sequence[str]]:
+        return checks.items("dialogues", data, "dialogues")

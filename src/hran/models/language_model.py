@@ -2,21 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, Unpack
 
 from hran.common import checks
 from hran.common.arrays import Floats
-from hran.data.corpus import Corpus
 from hran.decoding.options import SteeringOptions
 from hran.models.model import Model, Score, scores_of
 from hran.models.prompts import Prompt
 from hran.models.replies import Replier, Reply
 from hran.networks.config import LanguageModelConfig
 from hran.networks.language_network import LanguageNetwork
+from hran.text.passages import Passage
 from hran.text.prefixes import start_for
-from hran.text.tokenizer import BOS, Tokenizer, encode_utterance
+from hran.text.tokenizer import BOS
 
 WHOLE_DISTRIBUTION = SteeringOptions(do_sample=True, top_k=0, no_repeat_ngram_size=0)
 
@@ -45,7 +45,7 @@ class LanguageModel(Model[LanguageModelConfig, str]):
 
     def score_batch(self, sentences: Iterable[str]) -> list[Score]:
         """`score` for each sentence."""
-        return scores_of(self.network, self.encode(self.config, self.tokenizer, sentences))
+        return scores_of(self.network, self.encode(sentences))
 
     def generate(self, prefix: str = "", **options: Unpack[SteeringOptions]) -> Reply:
         """The likeliest sentence that starts with `prefix`, or with `do_sample` a random one."""
@@ -75,16 +75,13 @@ class LanguageModel(Model[LanguageModelConfig, str]):
         return Replier(self.network, self.tokenizer, options).stream(prompt)
 
     def _prompt(self, prefix: str) -> Prompt:
-        return Prompt([], start_for(self.tokenizer, prefix))
+        return Prompt([], start_for(Passage(self.tokenizer, [], False), prefix))
 
     def gates(self, sentence: str) -> Gates:
         """The gates and the state along a sentence."""
-        ids = encode_utterance(self.tokenizer, sentence)
+        ids = Passage(self.tokenizer, [], False).response(sentence)
         return Gates(*self.network.gates(ids), self.tokenizer.labels([BOS, *ids[:-1]]))
 
     @staticmethod
-    def encode(
-        config: Any, tokenizer: Tokenizer, data: Iterable[Any], skip_long: bool = False
-    ) -> Corpus:
-        sentences = (([text], [True]) for text in checks.items("sentences", data, "strings"))
-        return Corpus.build(tokenizer, sentences, config.depth, skip_long)
+    def _dialogues(data: Iterable[Any]) -> Iterable[Sequence[str]]:
+        return ([sentence] for sentence in checks.items("sentences", data, "strings"))

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import threading
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from functools import partial
 from typing import Any, ClassVar, Generic, Literal, Self, TypeVar, Unpack
@@ -16,7 +16,9 @@ from hran.common import checks
 from hran.common.arrays import Floats
 from hran.common.files import StrPath
 from hran.data.corpus import Corpus
-from hran.models import tokenizer_file, vectors
+from hran.data.dialogue import mark_responses
+from hran.data.hiding import cast_of
+from hran.models import provenance, tokenizer_file, vectors
 from hran.networks.first_weights import initial_weights
 from hran.networks.network import ConfigT, Network
 from hran.runtime import tensor_file
@@ -84,6 +86,7 @@ class Model(ABC, Generic[ConfigT, Example]):
         self.speaker: str | None = None  # whose turns it learnt, if the user named one
         self.unmasked_base = False  # whether it was tuned from a model that saw unmasked text
         self.history: list[Epoch] = []  # of the latest `fit`
+        self.record: dict[str, Any] = {}  # hran's version, the options and the data of that
         self._training = threading.Lock()
 
     @property
@@ -111,15 +114,18 @@ class Model(ABC, Generic[ConfigT, Example]):
 
     @staticmethod
     @abstractmethod
-    def encode(
-        config: Any, tokenizer: Tokenizer, data: Iterable[Any], skip_long: bool = False
-    ) -> Corpus:
+    def _dialogues(data: Iterable[Any]) -> Iterable[Sequence[str]]: ...
+
+    def encode(self, data: Iterable[Example], skip_long: bool = False) -> Corpus:
         """Examples as ids. With `skip_long`, a turn past the limit is left out, not refused."""
+        details, config = self.tokenizer.details, self.config
+        hidden = ((cast_of(details, d).turns, mark_responses(d)[1]) for d in self._dialogues(data))
+        return Corpus.build(self.tokenizer, hidden, config.depth, config.copy, skip_long)
 
     def _corpus(self, data: Iterable[Any], skip_long: bool = False) -> Corpus:
         if isinstance(data, Corpus):
             return data.checked()
-        return self.encode(self.config, self.tokenizer, data, skip_long).checked()
+        return self.encode(data, skip_long).checked()
 
     def perplexity(self, data: Iterable[Example]) -> float:
         """e to the mean loss a token, with `</s>` and `<unk>` counted."""
@@ -148,12 +154,14 @@ class Model(ABC, Generic[ConfigT, Example]):
             if not self._training.acquire(blocking=False):
                 raise RuntimeError("this model is being trained already")
             before, owner = (self.network, self.history), Owner(self._adopt, self._write)
+            earlier, self.record = self.record, provenance.of_fit(self.record, settings, corpus)
             try:
                 return Trainer(self.network, corpus, held_out, settings, ranks, owner).run()
             except FloatingPointError:
                 self._adopt(*before)
                 raise
             finally:
+                self.record = earlier if self.network is before[0] else self.record
                 self._training.release()
 
     def _adopt(self, network: Network[ConfigT], history: list[Epoch]) -> None:
@@ -186,6 +194,7 @@ class Model(ABC, Generic[ConfigT, Example]):
             "tokenizer": settings,
         }
         description |= {"speaker": self.speaker, "unmasked_base": self.unmasked_base}
+        description |= {"record": self.record, "history": list(map(asdict, self.history))}
         tensor_file.write(path, description | more, tensors | vocabulary)
 
     @classmethod
@@ -201,13 +210,17 @@ class Model(ABC, Generic[ConfigT, Example]):
             config = cls.config_type(**file.description["config"])
             tokenizer = tokenizer_file.tokenizer_in(file)
             weights = FileWeights(Layout(config.shapes(len(tokenizer))), file)
-            speaker = file.description["speaker"]
+            speaker, record = file.description["speaker"], dict(file.description.get("record", {}))
+            history = [Epoch(**epoch) for epoch in file.description.get("history", [])]
         model = cls(config, tokenizer, weights=weights, precision=precision, threads=threads)
         model.speaker, model.unmasked_base = speaker, bool(file.description.get("unmasked_base"))
+        model.record, model.history = record, history
         return model
 
     def __reduce__(self) -> tuple[Any, ...]:
         settings = {"precision": self.precision, "threads": self.threads}
         restore = partial(type(self), weights=dict(self.weights), **settings)  # type: ignore[arg-type]
-        state = {name: vars(self)[name] for name in ("speaker", "unmasked_base", "history")}
+        state = {
+            name: vars(self)[name] for name in ("speaker", "unmasked_base", "history", "record")
+        }
         return restore, (self.config, self.tokenizer), state

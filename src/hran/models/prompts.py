@@ -7,9 +7,11 @@ from typing import NamedTuple
 
 from hran.data.messages import Context, turns_of
 from hran.data.windows import window
+from hran.networks.config import Config
 from hran.networks.network import ContextIds
+from hran.text.passages import Passage
 from hran.text.prefixes import Start, start_for
-from hran.text.tokenizer import Tokenizer, encode_utterance
+from hran.text.tokenizer import Tokenizer
 
 REPLIES_RECALLED = 3  # of the replying side's last turns, which it should not just repeat
 
@@ -28,7 +30,14 @@ def newest_turns(context: Context, depth: int) -> list[str]:
     return turns
 
 
-def prompt_for(tokenizer: Tokenizer, context: Context, depth: int, prefix: str = "") -> Prompt:
+def passage_for(tokenizer: Tokenizer, config: Config, context: Context) -> Passage:
+    return Passage(tokenizer, newest_turns(context, config.depth), config.copy)
+
+
+def prompt_for(tokenizer: Tokenizer, config: Config, context: Context, prefix: str = "") -> Prompt:
     turns = turns_of(context)
-    ids = [encode_utterance(tokenizer, turn, shorten=True) for turn in newest_turns(turns, depth)]
-    return Prompt(ids, start_for(tokenizer, prefix), turns[-2 : -2 - 2 * REPLIES_RECALLED : -2])
+    passage, said = (
+        passage_for(tokenizer, config, turns),
+        turns[-2 : -2 - 2 * REPLIES_RECALLED : -2],
+    )
+    return Prompt(passage.context, start_for(passage, prefix), said)

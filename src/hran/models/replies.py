@@ -21,7 +21,9 @@ LIKELY_BESIDE_A_REPEAT = (0.2, 0.02)
 
 @dataclass(frozen=True)
 class Reply:
-    """`ids` has no `</s>`. `log_prob` is the model's own, and `alternatives` are the next best.
+    """`log_prob` is the model's own, and `alternatives` are the next best.
+
+    `ids` has no `</s>`. An id past the vocabulary stands for a detail of the context.
 
     `finish_reason` is "stop" if the model ended the reply, and "length" if it was cut: at
     `max_length`, in a loop, or where the options allowed no further token.
@@ -35,10 +37,6 @@ class Reply:
 
     def __str__(self) -> str:
         return self.text
-
-
-def _request(prompt: Prompt) -> Request:
-    return Request(prompt.context, prompt.start.forced, prompt.start.stem)
 
 
 class Replier:
@@ -55,25 +53,34 @@ class Replier:
         self.searcher = Searcher(network, tokenizer.spelling_table, self.options)
 
     def replies(self, prompts: Sequence[Prompt]) -> list[Reply]:
-        found = self.searcher.finish(list(map(_request, prompts)), self.known)
+        found = self.searcher.finish(list(map(self._request, prompts)), self.known)
         return self._best_of(list(map(self._as_replies, found, prompts)), prompts)
 
     def stream(self, prompt: Prompt) -> Iterator[str]:
         beam: list[Found] = []
         sent = 0
-        for ids in self.searcher.stream(_request(prompt), beam, self.known):
+        for ids in self.searcher.stream(self._request(prompt), beam, self.known):
             if len(text := text_after(self.tokenizer, prompt.start, ids)) > sent:
                 yield text[sent:]
                 sent = len(text)
         if rest := self._best_of([self._as_replies(beam, prompt)], [prompt])[0].text[sent:]:
             yield rest
 
+    def _request(self, prompt: Prompt) -> Request:
+        given, _, forced, stem = prompt.start
+        past = range(len(self.tokenizer), max(given, default=0) + 1)
+        return Request(
+            prompt.context, forced, stem, [self.tokenizer.spell([n], given) for n in past]
+        )
+
     def _as_replies(self, beam: list[Found], prompt: Prompt) -> list[Reply]:
         replies: dict[Ids, Reply] = {}  # loops that differ may be cut to the same
         for ids, log_probs, fresh, ending in beam:
             if ending == "looping":
                 least = max(fresh, len(prompt.start.forced) + self.options["min_length"])
-                length = place_to_stop([self.tokenizer.spell([token]) for token in ids], least)
+                length = place_to_stop(
+                    [self.tokenizer.spell([n], prompt.start.given) for n in ids], least
+                )
                 ids, log_probs = ids[:length], log_probs[:length]
             closed = ending == "closed"
             ids = ids[: len(ids) - closed]

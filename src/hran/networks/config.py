@@ -3,9 +3,12 @@
 from __future__ import annotations
 
 from dataclasses import KW_ONLY, dataclass, fields
+from typing import ClassVar
 
 from hran.common import checks
 from hran.runtime.weights import Shape
+
+POINTER_GATES = 16  # the sentinel, 4 lengths of a match, and 11 ages of an utterance
 
 
 def _check_fields(config: Config | LanguageModelConfig) -> None:
@@ -32,7 +35,11 @@ def _gru(name: str, inputs: tuple[int, ...], h: int, initial: bool = True) -> di
 
 @dataclass(frozen=True)
 class Config:
-    """The sizes and settings of an HRAN. The last four are the paper's ablations and baselines."""
+    """The sizes and settings of an HRAN.
+
+    `copy` adds a pointer, which lets a reply take its next token from the context. The four
+    settings before it are the paper's ablations and baselines.
+    """
 
     embedding_size: int = 256
     hidden_size: int = 256
@@ -44,6 +51,7 @@ class Config:
     word_attention: bool = True
     utterance_attention: bool = True
     flat_context: bool = False
+    copy: bool = False
 
     def __post_init__(self) -> None:
         _check_fields(self)
@@ -74,6 +82,11 @@ class Config:
         if not self.tie_embeddings:
             shapes["output.weight"] = ((v,), (e,))
         shapes["output.bias"] = ((v,),)
+        if self.copy:
+            p = (a + 1) // 2
+            shapes["pointer.word_weight"] = ((p,), (h, h))
+            shapes["pointer.weight"] = ((p, POINTER_GATES), (h, h))
+            shapes["pointer.bias"] = ((p, POINTER_GATES),)
         return shapes
 
 
@@ -85,6 +98,7 @@ class LanguageModelConfig:
     hidden_size: int = 256
     layers: int = 1
     tie_embeddings: bool = False
+    copy: ClassVar[bool] = False  # it has no context to copy from
 
     def __post_init__(self) -> None:
         _check_fields(self)

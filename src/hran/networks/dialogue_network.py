@@ -40,7 +40,7 @@ class DialogueNetwork(Network[Config]):
             encoder = encode(job, *corpus.gather(needed, needed + 1))
             oldest = needed.searchsorted(oldest)
         decoder = HranDecoder(job, encoder.memory, oldest, depths)
-        sweep = TeacherForcing(decoder, *corpus.gather(responses, responses + 1), range(len(batch)))
+        sweep = TeacherForcing(decoder, *corpus.gather_targets(batch), range(len(batch)))
         sweep.run_forward()
         return sweep, [encoder]
 
@@ -102,11 +102,20 @@ class DialogueNetwork(Network[Config]):
                     found[owner][ids] = log_prob
         return found
 
-    def attention(self, context: ContextIds, ids: list[int]) -> tuple[list[Floats], Floats | None]:
-        """alpha [steps, tokens] of each utterance, and beta [steps, m], if the network has them."""
+    def attention(
+        self, context: ContextIds, ids: list[int]
+    ) -> tuple[list[Floats], Floats | None, list[Floats]]:
+        """alpha, beta, and the shares that were copied, as far as the network has them.
+
+        beta is [steps, m]. The others are [steps, tokens] for each utterance.
+        """
+        steps, copied = range(len(ids)), []
         with self.workspace() as workspace:
             decoder = self.decoder(workspace.job(recording=True), [context])
             TeacherForcing(decoder, *ragged([ids]), [0]).run_forward()
-            alphas, betas = zip(*map(decoder.attention, range(len(ids))), strict=True)
-        words = [np.array(steps) for steps in zip(*alphas, strict=True)]
-        return words, np.array(betas) if self.config.utterance_attention else None
+            alphas, betas = zip(*map(decoder.attention, steps), strict=True)
+            if self.config.copy:
+                starts = ragged(self.utterances(context))[1][1:-1]
+                copied = np.split(np.array(list(map(decoder.copied, steps))), starts, axis=1)
+        words = [np.array(each) for each in zip(*alphas, strict=True)]
+        return words, np.array(betas) if self.config.utterance_attention else None, copied

@@ -20,8 +20,8 @@ class LanguageNetwork(Network[LanguageModelConfig]):
     rows_a_thread = 96
 
     def force(self, job: Job, corpus: Corpus, batch: Ints) -> tuple[TeacherForcing, list[Sweep]]:
-        sentences, decoder = corpus.responses[batch], self.decoder(job, [[]])
-        sweep = TeacherForcing(decoder, *corpus.gather(sentences, sentences + 1), [0] * len(batch))
+        decoder = self.decoder(job, [[]])
+        sweep = TeacherForcing(decoder, *corpus.gather_targets(batch), [0] * len(batch))
         sweep.run_forward()
         return sweep, []
 

@@ -24,6 +24,7 @@ LINE, GAP, PADDING = 0.27, 0.1, 0.035
 LONGEST_LABEL = 40  # characters
 MOST_LINES = 500
 BLUE, ORANGE = np.array([0.13, 0.44, 0.71]), "#e08a2c"
+GREEN = "#1a9850"
 
 
 @dataclass(frozen=True)
@@ -66,16 +67,23 @@ def plot_attention(
 
     which = "averaged over the reply" if step is None else "at the marked word of the reply"
     sheet.caption(MARGIN, "utterance weight")
-    sheet.caption(TEXT_LEFT, f"word weights, against the utterance's largest; {which}")
+    sheet.caption(
+        TEXT_LEFT,
+        f"word weights, against the utterance's largest; {which}"
+        + "; green: copied" * bool(attention.copied),
+    )
     sheet.top += LINE
     for n, boxes in enumerate(context):
         if attention.utterances is not None:
             sheet.bar(float(attention.utterances[steps, n].mean()))
         weights = attention.words[n][steps].mean(0) if attention.words else np.zeros(len(boxes))
+        if attention.copied:
+            sheet.underline(boxes, attention.copied[n][steps].max(0))
         sheet.words(boxes, weights / max(weights.max(), 1e-9))
     sheet.axes.axhline(sheet.top, MARGIN / WIDTH, 1 - MARGIN / WIDTH, color="0.8", linewidth=0.8)
     sheet.top += GAP
     sheet.caption(MARGIN, "reply")
+    sheet.underline(response, attention.copy_share)
     sheet.words(response, np.zeros(len(response)), step)
     if path is not None:
         canvas.save(sheet.figure, path)
@@ -101,6 +109,15 @@ class _Sheet:
         self._rectangle(MARGIN, self.top, BAR, facecolor="0.94")
         self._rectangle(MARGIN, self.top, BAR * weight, facecolor=ORANGE)
         self.caption(MARGIN + BAR + 0.06, f"{weight:.2f}")
+
+    def underline(self, boxes: list[_Box], shares: Any) -> None:
+        """Under the words that come next, as strongly as they were copied."""
+        for box, share in zip(boxes, np.clip(shares, 0, 1).tolist(), strict=True):
+            ends, height = (
+                (box.left, box.left + box.width),
+                self.top + (box.line + 1) * LINE - 0.015,
+            )
+            self.axes.hlines(height, *ends, color=GREEN, alpha=share, linewidth=2.5)
 
     def words(self, boxes: list[_Box], shades: Any, marked: int | None = None) -> None:
         for box, shade in zip(boxes, shades, strict=True):

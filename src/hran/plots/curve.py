@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
+import numpy as np
+
 from hran.common.files import StrPath
 from hran.networks.network import perplexity_of
 from hran.plots import canvas
@@ -21,7 +23,7 @@ def plot_history(history: Sequence[Epoch], path: StrPath | None = None) -> Figur
     losses = [perplexity_of(epoch.loss, 1) for epoch in history]
     axes.plot(epochs, losses, "o-", label="training, with dropout")
     if any(valid := [epoch.valid_perplexity for epoch in history]):
-        axes.plot(epochs, valid, "o-", label="validation")
+        axes.plot(epochs, np.array(valid, float), "o-", label="validation")
     axes.set(xlabel="epoch", ylabel="perplexity")
     axes.locator_params("x", integer=True)
     axes.spines[["top", "right"]].set_visible(False)

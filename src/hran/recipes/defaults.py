@@ -15,6 +15,7 @@ PAPER = TrainOptions(
     hidden_size=1000,
     attention_size=1000,
     max_context=4,
+    copy=False,
     tie_embeddings=False,
     tokenizer="word",
     vocab_size=40_000,

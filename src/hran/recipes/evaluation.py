@@ -16,7 +16,7 @@ from hran.common import checks
 from hran.common.extras import MissingExtraError
 from hran.common.files import StrPath
 from hran.common.options import settle
-from hran.data.dataset import Data, Dataset, load_sentences
+from hran.data.dataset import Data, Dataset, load_texts, sentences_in
 from hran.data.readers.reader import ReadOptions
 from hran.data.readers.source import WRONG_RESPONSES
 from hran.data.readers.vectors import read_vectors
@@ -26,7 +26,8 @@ from hran.decoding.options import SearchOptions, settle_search
 from hran.models.language_model import LanguageModel
 from hran.networks.network import perplexity_of
 from hran.recipes.metrics import bleu, distinct, embedding_metrics, words
-from hran.text.tokenizer import is_readable
+from hran.text.stand_ins import Cast
+from hran.text.tokenizer import Tokenizer, is_readable
 
 CANDIDATES = 10
 
@@ -75,7 +76,7 @@ def evaluate(
     if isinstance(model, LanguageModel):
         if speaker is not None or vectors is not None:
             raise ValueError("speaker and vectors are for dialogue models")
-        examples: list[Any] = load_sentences(data, reading)[0]
+        examples: list[Any] = sentences_in(load_texts(data, reading)[0])
     else:
         dataset = Dataset.load(data, reading, speaker or model.speaker, required=bool(speaker))
         examples = dataset.dialogues
@@ -86,12 +87,12 @@ def evaluate(
                 f"the data's {unused:,} distractors, or candidates labelled 0, are not used; "
                 "recall draws its own from the true responses"
             )
-    corpus: Any = model.encode(model.config, model.tokenizer, examples, True)
+    corpus: Any = model.encode(examples, skip_long=True)
     if corpus.too_long:
         result.notes.append(f"left out {corpus.too_long:,} utterances past the limit on length")
     result.metrics["perplexity"] = model.perplexity(corpus)
     if isinstance(model, HRAN) and not perplexity_only:
-        readable = partial(is_readable, model.tokenizer) if corpus.too_long else bool
+        readable = partial(_is_readable, model.tokenizer) if corpus.too_long else bool
         every = sample = list(pairs(examples, model.config.max_context, readable))
         rng = random.Random(0)
         if max_responses is not None and max_responses < len(every):
@@ -105,6 +106,10 @@ def evaluate(
     return result
 
 
+def _is_readable(tokenizer: Tokenizer, turn: str) -> bool:
+    return is_readable(tokenizer, Cast(tokenizer.details, [turn]).turns[0])
+
+
 def _judge_replies(
     result: Evaluation,
     model: HRAN,
@@ -112,13 +117,17 @@ def _judge_replies(
     vectors: StrPath | None,
     options: SearchOptions,
 ) -> None:
-    """Contexts and references are taken as the model sees them: masked, if it masks."""
-    _, contexts, references = zip(*sample, strict=True)
-    seen = model.tokenizer.normalize
-    replies = [reply.text for reply in model.generate_batch(contexts, **options)]
-    references = tuple(map(seen, references))
-    for context, reply, reference in zip(contexts, replies, references, strict=True):
-        result.exchanges.append(Exchange(list(map(seen, context)), reply, reference))
+    """All are taken as the model sees them, with blanks for their details."""
+    tokenizer, (_, contexts, truths) = model.tokenizer, zip(*sample, strict=True)
+    found = model.generate_batch(contexts, **options)
+    for context, reply, truth in zip(contexts, found, truths, strict=True):
+        cast = Cast(tokenizer.details, context)
+        shown = [tokenizer.show(turn) for turn in [*cast.turns, cast.hide(truth)]]
+        blanked = max(reply.ids) >= len(tokenizer)
+        text = tokenizer.decode(reply.ids) if blanked else reply.text
+        result.exchanges.append(Exchange(shown[:-1], text, shown[-1]))
+    replies = [exchange.reply for exchange in result.exchanges]
+    references = [exchange.reference for exchange in result.exchanges]
     try:
         result.metrics["bleu"] = bleu(replies, references)
     except MissingExtraError as error:

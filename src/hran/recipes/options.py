@@ -1,11 +1,12 @@
 """The options of `hran.train` and `hran.train_language_model`."""
 
-from typing import Annotated, Any, Literal, TypedDict
+from typing import Annotated, Any, Literal
 
 from hran.common.checks import MOST_CONTEXT, MOST_LAYERS, MOST_THREADS, MOST_UNITS, MOST_WORDS
 from hran.common.files import StrPath
 from hran.common.options import Option, documented
 from hran.data.dataset import Data
+from hran.data.hiding import DetailOptions
 from hran.data.readers.reader import ReadOptions
 from hran.models.model import Model
 from hran.text.tokenizer import Tokenizer
@@ -16,13 +17,13 @@ def _size(text: str, usually: str, most: int = MOST_UNITS) -> Option:
     return Option(text, None, f"[1, {most}]", usually)
 
 
-class RunOptions(TypedDict, total=False):
+class RunOptions(DetailOptions, total=False):
     output: Annotated[
         StrPath | None, Option("Where to save the model, and beside it checkpoints.", flags="")
     ]
     overwrite: Annotated[bool, Option("Replace files that exist.", False)]
     valid: Annotated[Data | None, Option("Validation data.", usually="some is held out")]
-    mask: Annotated[bool, Option("Hide e-mail addresses and long numbers.", True)]
+    mask: Annotated[bool, Option("Hide names, numbers and other details from the model.", True)]
     tokenizer: Annotated[
         Literal["subword", "word"] | Tokenizer, Option("The kind to fit.", "subword")
     ]
@@ -52,6 +53,7 @@ class TrainOptions(RunOptions, FitOptions, ReadOptions, total=False):
     preset: Annotated[Literal["paper"] | None, Option("The authors' sizes and optimiser.")]
     attention_size: Annotated[int, _size("Of both attentions.", "the hidden size")]
     max_context: Annotated[int, _size("Utterances that a reply can see.", "10", MOST_CONTEXT)]
+    copy: Annotated[bool, Option("Let a reply copy from its context.", True)]
     word_attention: Annotated[bool, Option("Off, an ablation of the paper.", True)]
     utterance_attention: Annotated[bool, Option("Another; without both it is HRED.", True)]
     utterance_feedback: Annotated[bool, Option("Whether word attention sees l[i+1].", True)]

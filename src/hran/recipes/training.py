@@ -16,18 +16,23 @@ from hran.common.files import StrPath
 from hran.common.options import among, settle
 from hran.data.corpus import Corpus
 from hran.data.dataset import Data, paths_in
+from hran.data.dialogue import mark_responses
+from hran.data.hiding import DetailOptions, hide, learn_details
 from hran.data.holding_out import hold_out
 from hran.data.readers.reader import ReadOptions
 from hran.data.readers.vectors import start_from_vectors
+from hran.data.summary import summarize_hiding
 from hran.models.language_model import LanguageModel
 from hran.models.model import Model
+from hran.models.provenance import plain_options
 from hran.networks.first_weights import initial_weights
 from hran.plots.curve import plot_history
-from hran.recipes.kinds import DIALOGUES, SENTENCES, Kind
+from hran.recipes.kinds import DIALOGUES, SENTENCES, Kind, Read
 from hran.recipes.options import LanguageTrainOptions, TrainOptions
 from hran.recipes.run_files import RunFiles
 from hran.recipes.vocabulary import tokenizer_for
 from hran.runtime.weights import Layout
+from hran.text.details import Details
 from hran.text.tokenizer import Tokenizer
 from hran.training.checkpoint import refuse_changes, stored_options
 from hran.training.options import FitOptions, settle_fit
@@ -68,6 +73,8 @@ class _Recipe:
         sizes = {f.name: named[f.name] for f in fields(kind.model.config_type) if f.name in named}
         if "init" in named and (fixed := FIXED_BY_A_BASE & named.keys() | sizes.keys()):
             raise ValueError(f"{', '.join(sorted(fixed))} cannot change when fine-tuning a model")
+        if not self.options["mask"] and (rules := among(DetailOptions, named)):
+            raise ValueError(f"{', '.join(rules)} can have no effect without masking")
         self.config = kind.config(sizes)
         self.threads = ranks.threads(self.options["threads"])
         self.report = Report(self.options["progress"] and ranks.leads)
@@ -102,8 +109,8 @@ class _Recipe:
             return None if options["init"] is None else self._model_in(options["init"])
         model = self.ranks.decide(lambda: self._model_in(checkpoint))
         tokenizer = model.tokenizer
-        options["mask"], options["speaker"] = tokenizer.mask, model.speaker
-        stored = asdict(model.config) | {"mask": tokenizer.mask, "speaker": model.speaker}
+        options["mask"], options["speaker"] = tokenizer.hides, model.speaker
+        stored = asdict(model.config) | {"mask": tokenizer.hides, "speaker": model.speaker}
         stored["lowercase"] = tokenizer.lowercase
         stored["vocab_size"] = max(len(tokenizer), options["vocab_size"] or 0)
         if not isinstance(options["tokenizer"], Tokenizer):
@@ -133,45 +140,68 @@ class _Recipe:
         model.fit(cast(Any, corpus), valid=cast(Any, valid), **fitting)
         return model
 
-    def _split(self) -> tuple[list[Any], list[Any]]:
-        """The examples to learn, and those to validate on."""
-        options, read = self.options, self.kind.read
-        reading = settle(ReadOptions, among(ReadOptions, options))
-        examples, summary = read(self.data, reading, options.get("speaker"))
+    def _read(self, data: Any) -> Read:
+        reading = settle(ReadOptions, among(ReadOptions, self.options))
+        return self.kind.read(data, reading, self.options.get("speaker"))
+
+    def _details(self, dialogues: list[Any], base: Tokenizer | None) -> Details | None:
+        inherited = None if base is None else base.details
+        if self.files.resumes():
+            return inherited
+        return learn_details(dialogues, self.options, inherited) if self.options["mask"] else None
+
+    def _examples(self, base: AnyModel | None) -> tuple[Details | None, list[Any], list[Any]]:
+        """The details, and without them the examples to learn and those to validate on."""
+        options, kind = self.options, self.kind
+        dialogues, summary = self._read(self.data)
         if self.report.shown:
-            self.report.notice(summary(options["mask"]))
+            self.report.notice(summary())
+        tokenizer = None if base is None else base.tokenizer
+        details = self.ranks.decide(lambda: self._details(dialogues, tokenizer))
+        hidden = hide(details, dialogues, practise=(base or self).config.copy)
+        self.report.notice(summarize_hiding(details, hidden))
+        examples = kind.examples_in(hidden.dialogues)
         if options["valid"] is not None:
-            held_out, _ = read(options["valid"], reading, options.get("speaker"))
-            told = f"{len(held_out):,} {self.kind.examples}"
+            held_out = kind.examples_in(hide(details, self._read(options["valid"])[0]).dialogues)
+            told = f"{len(held_out):,} {kind.examples}"
         else:
             examples, held_out = hold_out(examples, options["seed"])
             told = f"{len(held_out):,} held out" if held_out else "none: the data is too small"
         self.report.notice(f"{'validation':12}{told}")
-        return examples, held_out
+        return details, examples, held_out
 
     def _prepare(self, base: AnyModel | None) -> tuple[AnyModel, Corpus, Corpus | None]:
         """The text is let go when this returns; only the ids stay."""
-        options, kind, (examples, held_out) = self.options, self.kind, self._split()
-        config = self.config if base is None else base.config
-        inherited = None if base is None else base.tokenizer
+        options, (details, examples, held_out) = self.options, self._examples(base)
+        config, inherited = (self.config, None) if base is None else (base.config, base.tokenizer)
         tokenizer = self.ranks.decide(
-            lambda: tokenizer_for(examples, config.depth, options, inherited)
+            lambda: tokenizer_for(examples, config.depth, options, inherited, details)
         )
-        corpus = kind.model.encode(config, tokenizer, examples, True).checked()
-        valid = kind.model.encode(config, tokenizer, held_out, True) if held_out else None
-        weights = self._first_weights(tokenizer, corpus) if base is None else base.weights
-        model = kind.model(
+        corpus, valid = (
+            Corpus.build(tokenizer, map(mark_responses, some), config.depth, config.copy, True)
+            for some in (examples, held_out)
+        )
+        weights = self._first_weights(tokenizer, corpus.checked()) if base is None else base.weights
+        model = self.kind.model(
             config, tokenizer, weights=weights, precision=options["precision"], threads=self.threads
         )
         model.speaker = options.get("speaker")
-        model.unmasked_base = base is not None and (base.unmasked_base or not base.tokenizer.mask)
-        if model.unmasked_base and options["mask"]:
+        own = {name: value for name, value in self.named.items() if name not in self.fitting}
+        own |= {
+            "precision": model.precision,
+            "threads": model.threads,
+            "tuned": "init" in self.named,
+        }
+        model.record = {"recipe": plain_options(own)}
+        if base is not None and details is not None:
+            model.unmasked_base = base.unmasked_base or base.tokenizer.details is None
+        if model.unmasked_base:
             self.report.notice(
-                "Warning: the base model was trained without masking, so this one may still "
-                "repeat addresses and numbers from that data",
+                "Warning: the base model was trained without masking, or without that of names, so "
+                "this one may still repeat details from that data",
                 always=self.ranks.leads,
             )
-        return model, corpus, valid
+        return model, corpus, valid if held_out else None
 
     def _first_weights(self, tokenizer: Tokenizer, corpus: Corpus) -> dict[str, Any]:
         weights = initial_weights(Layout(self.config.shapes(len(tokenizer))), self.options["seed"])

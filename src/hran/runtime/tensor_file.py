@@ -19,7 +19,7 @@ from hran.common.arrays import Floats
 from hran.common.files import StrPath, replacing
 from hran.runtime.weights import Layout, Weights, check_finite
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 READABLE = [str(version) for version in range(1, FORMAT_VERSION + 1)]
 SCALE = ".scale"  # the suffix of the row scales of an int8 matrix
 Tensors = dict[str, np.ndarray[Any, Any]]

@@ -11,11 +11,12 @@ from typing import Any
 import sentencepiece
 
 from hran.common import checks
-from hran.text.masking import PLACEHOLDERS
-from hran.text.tokenizer import BOS, EOS, SPECIAL_TOKENS, UNK, Tokenizer, normalize
+from hran.text.details import Details
+from hran.text.stand_ins import BLANKS
+from hran.text.tokenizer import BOS, EOS, SPECIAL_TOKENS, UNK, Tokenizer, learnable
 
 SPACE = "\u2581"  # how SentencePiece writes a space
-RESERVED = len(SPECIAL_TOKENS) + len(PLACEHOLDERS) + 256  # the rest are bytes, for any character
+RESERVED = len(SPECIAL_TOKENS) + len(BLANKS) + 256  # the rest are bytes, for any character
 LEAST = RESERVED + 16
 LARGEST_DEFAULT = 16_000
 SAMPLE_CHARACTERS = 4_000_000  # the vocabulary is learnt from a sample of about this size
@@ -26,12 +27,20 @@ class SubwordTokenizer(Tokenizer):
     """`model` is a serialised SentencePiece model that `train` made."""
 
     kind = "subword"
+    gap = ""
 
-    def __init__(self, model: bytes, *, lowercase: bool = False, mask: bool = False) -> None:
+    def __init__(
+        self,
+        model: bytes,
+        *,
+        lowercase: bool = False,
+        mask: bool = False,
+        details: Details | None = None,
+    ) -> None:
         self._model = model
         self._processor = sentencepiece.SentencePieceProcessor(model_proto=model)
         tokens = self._processor.id_to_piece(list(range(self._processor.get_piece_size())))
-        super().__init__(tokens, lowercase, mask)
+        super().__init__(tokens, lowercase, mask, details)
         self._first_byte = self._processor.piece_to_id("<0x00>")
         if self.tokens[:3] != SPECIAL_TOKENS or self._first_byte == UNK:
             raise ValueError("this SentencePiece model was not made by SubwordTokenizer.train")
@@ -39,7 +48,7 @@ class SubwordTokenizer(Tokenizer):
     def _split(self, text: str) -> list[int]:
         if not text:
             return []
-        first, *rest = (" " + text).encode().split(SPACE.encode())  # a typed one is no space
+        first, *rest = text.encode().split(SPACE.encode())  # a typed one is no space
         ids: list[int] = self._processor.encode(first)
         for part in rest:
             ids += [self._first_byte + byte for byte in SPACE.encode()]
@@ -55,8 +64,10 @@ class SubwordTokenizer(Tokenizer):
         return self._model
 
     @classmethod
-    def from_bytes(cls, data: bytes, *, lowercase: bool, mask: bool) -> SubwordTokenizer:
-        return cls(data, lowercase=lowercase, mask=mask)
+    def from_bytes(
+        cls, data: bytes, *, lowercase: bool, mask: bool, details: Details | None = None
+    ) -> SubwordTokenizer:
+        return cls(data, lowercase=lowercase, mask=mask, details=details)
 
     @classmethod
     def train(
@@ -66,9 +77,11 @@ class SubwordTokenizer(Tokenizer):
         *,
         lowercase: bool = False,
         mask: bool = False,
+        details: Details | None = None,
     ) -> SubwordTokenizer:
         """By default the vocabulary grows with the square root of the text's length."""
-        sample, length = _sample(_pieces(checks.items("texts", texts, "strings"), lowercase, mask))
+        texts, hidden = checks.items("texts", texts, "strings"), details is not None
+        sample, length = _sample(_pieces(learnable(t, lowercase, mask, hidden, "") for t in texts))
         characters = Counter("".join(sample))
         if not "".join(characters).strip():
             raise ValueError("the texts hold no words")
@@ -85,7 +98,7 @@ class SubwordTokenizer(Tokenizer):
             vocab_size=vocab_size,
             **_SETTINGS,
         )
-        return cls(model.getvalue(), lowercase=lowercase, mask=mask)
+        return cls(model.getvalue(), lowercase=lowercase, mask=mask, details=details)
 
 
 _SETTINGS: dict[str, Any] = {
@@ -97,16 +110,16 @@ _SETTINGS: dict[str, Any] = {
     "normalization_rule_name": "identity",
     "remove_extra_whitespaces": False,
     "add_dummy_prefix": False,
-    "user_defined_symbols": list(PLACEHOLDERS),
+    "user_defined_symbols": list(BLANKS),
     "max_sentence_length": 4 * LONGEST_PIECE_OF_TEXT,
     "num_threads": 1,
     "minloglevel": 2,
 }
 
 
-def _pieces(texts: Iterable[str], lowercase: bool, mask: bool) -> Iterator[str]:
+def _pieces(texts: Iterable[str]) -> Iterator[str]:
     for text in texts:
-        text = " " + normalize(text, lowercase, mask)
+        text = " " + text
         for start in range(0, len(text), LONGEST_PIECE_OF_TEXT):
             yield text[start : start + LONGEST_PIECE_OF_TEXT]
 

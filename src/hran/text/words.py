@@ -7,7 +7,9 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 
 from hran.common import checks
-from hran.text.tokenizer import BOS, EOS, SPECIAL_TOKENS, UNK, Tokenizer, normalize
+from hran.text.details import Details
+from hran.text.stand_ins import BLANKS
+from hran.text.tokenizer import BOS, EOS, SPECIAL_TOKENS, UNK, Tokenizer, learnable
 
 DEFAULT_SIZE = 10_000
 # Thai, Lao, Myanmar, Khmer, kana and Han: more of them in a row than a word usually has.
@@ -18,11 +20,17 @@ class WordTokenizer(Tokenizer):
     """Splits on whitespace. `words` is in id order, and starts with `<unk>`, `<s>` and `</s>`."""
 
     kind = "word"
+    gap = " "
 
     def __init__(
-        self, words: Sequence[str], *, lowercase: bool = False, mask: bool = False
+        self,
+        words: Sequence[str],
+        *,
+        lowercase: bool = False,
+        mask: bool = False,
+        details: Details | None = None,
     ) -> None:
-        super().__init__(checks.texts("words", words), lowercase, mask)
+        super().__init__(checks.texts("words", words), lowercase, mask, details)
         if self.tokens[:3] != SPECIAL_TOKENS:
             raise ValueError(f"words must start with {', '.join(SPECIAL_TOKENS)}")
         if self.to_bytes().decode().split() != list(self.tokens):
@@ -48,8 +56,10 @@ class WordTokenizer(Tokenizer):
         return "\n".join(self.tokens).encode()
 
     @classmethod
-    def from_bytes(cls, data: bytes, *, lowercase: bool, mask: bool) -> WordTokenizer:
-        return cls(data.decode().split("\n"), lowercase=lowercase, mask=mask)
+    def from_bytes(
+        cls, data: bytes, *, lowercase: bool, mask: bool, details: Details | None = None
+    ) -> WordTokenizer:
+        return cls(data.decode().split("\n"), lowercase=lowercase, mask=mask, details=details)
 
     @classmethod
     def train(
@@ -59,20 +69,22 @@ class WordTokenizer(Tokenizer):
         *,
         lowercase: bool = False,
         mask: bool = False,
+        details: Details | None = None,
     ) -> WordTokenizer:
         """The most frequent words of the texts: 10,000 tokens at most, by default."""
         size = DEFAULT_SIZE if vocab_size is None else vocab_size
-        checks.whole("vocab_size", size, 4, checks.MOST_WORDS)
+        reserved = SPECIAL_TOKENS + (() if details is None else BLANKS)
+        checks.whole("vocab_size", size, len(reserved) + 1, checks.MOST_WORDS)
         counts: Counter[str] = Counter()
         for text in checks.items("texts", texts, "strings"):
-            counts.update(normalize(text, lowercase, mask).split())
+            counts.update(learnable(text, lowercase, mask, details is not None, cls.gap).split())
         _refuse_unsegmented(counts)
-        for special in SPECIAL_TOKENS:
+        for special in reserved:
             del counts[special]
         if not counts:
             raise ValueError("the texts hold no words")
-        words = [word for word, _ in counts.most_common(size - len(SPECIAL_TOKENS))]
-        return cls([*SPECIAL_TOKENS, *words], lowercase=lowercase, mask=mask)
+        words = [word for word, _ in counts.most_common(size - len(reserved))]
+        return cls([*reserved, *words], lowercase=lowercase, mask=mask, details=details)
 
 
 def _refuse_unsegmented(counts: Counter[str]) -> None:

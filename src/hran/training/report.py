@@ -91,9 +91,7 @@ class Report:
         self._bar.refresh()
 
     def epoch(self, epoch: Epoch) -> None:
-        line = f"epoch {epoch.epoch}: loss {epoch.loss:.3f}"
-        if epoch.valid_perplexity is not None:
-            line += f", validation perplexity {epoch.valid_perplexity:.2f}"
+        line = f"epoch {epoch.epoch}: {epoch.figures()}"
         elapsed = tqdm.format_interval(epoch.seconds)
         self.notice(f"{line}, {epoch.tokens_per_second:,.0f} tokens/s, {elapsed} so far")
         if self.log:

@@ -20,6 +20,12 @@ class Epoch:
     seconds: float
     tokens_per_second: float
 
+    def figures(self) -> str:
+        """The loss, and any validation perplexity, in words."""
+        if self.valid_perplexity is None:
+            return f"loss {self.loss:.3f}"
+        return f"loss {self.loss:.3f}, validation perplexity {self.valid_perplexity:.2f}"
+
 
 @dataclass
 class State:

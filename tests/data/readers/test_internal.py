@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from hran.data.dataset import load_sentences
+from hran.data.dataset import load_texts, sentences_in
 from hran.data.readers.reader import ReadOptions, read_file
 
 
@@ -63,7 +63,7 @@ def test_notes_are_left_out_and_counted(tmp_path, name, marks):
     reading = read_file(path, ReadOptions())
     assert reading.dialogues == [["a", "b"]]
     assert [(what[:8], count) for what, count in reading.left_out.items()] == [("internal", 1)]
-    assert load_sentences(path, ReadOptions())[0] == ["a", "b"]
+    assert sentences_in(load_texts(path, ReadOptions())[0]) == ["a", "b"]
 
 
 @pytest.mark.parametrize("name", LAYOUTS)

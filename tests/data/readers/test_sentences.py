@@ -3,7 +3,7 @@
 import pytest
 
 import hran
-from hran.data.dataset import load_sentences
+from hran.data.dataset import load_texts, sentences_in
 from hran.data.readers.reader import ReadOptions
 
 WANTED = ["Question; answer; that is all.", "Give a name, date, time, and place.", "We left."]
@@ -27,7 +27,7 @@ FILES = {
 
 def read(tmp_path, name, content, **options):
     (tmp_path / name).write_text(content, "utf-8", newline="")
-    return load_sentences(tmp_path / name, ReadOptions(**options))[0]
+    return sentences_in(load_texts(tmp_path / name, ReadOptions(**options))[0])
 
 
 @pytest.mark.parametrize("name", FILES)

@@ -1,1 +1,1 @@
-# Only other kernels call this module, through src/_core/utterance_attention.pxd.
+# Only other kernels call this module, through its .pxd.

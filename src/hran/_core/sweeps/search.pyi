@@ -12,7 +12,7 @@ class Search(Sweep):
         decoder: Decoder,
         rules: Rules,
         beam_size: int,
-        starts: Sequence[tuple[Sequence[int], bytes]],
+        starts: Sequence[tuple[Sequence[int], bytes, Sequence[bytes]]],
         *,
         seeds: Sequence[int] | None = None,
         temperature: float = 1,

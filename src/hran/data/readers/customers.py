@@ -6,8 +6,8 @@ from collections.abc import Iterable
 from functools import lru_cache
 from typing import Any
 
-from hran.data.speakers import is_asker
 from hran.data.readers.cells import BLANKS, plain
+from hran.data.speakers import is_asker
 
 _CUSTOMERS = ("customer", "requester", "contact", "client", "visitor", "enduser", "客户", "访客")
 _AUTHORS = ("user", "author", "sender", "用户")  # of a message, who may be an agent

@@ -7,9 +7,13 @@ from collections.abc import Iterator
 from functools import cache
 from typing import NamedTuple
 
+import lazy_loader
+
 from hran.text.details.marks import Mark, mark, overlay
 from hran.text.details.scripts import HAN
 from hran.text.details.word_lists import people_of
+
+rjieba = lazy_loader.load("rjieba")  # whose dictionary takes 45 MB
 
 LONGEST_RUN = 200  # characters given to the segmenter at once
 RARE = 100  # in the segmenter's counts. It tags many commoner words as names by mistake
@@ -40,8 +44,6 @@ class _Characters(NamedTuple):
 
 @cache
 def _characters() -> _Characters:
-    import rjieba
-
     mainland, taiwan = people_of("zh_CN"), people_of("zh_TW")
     by_weight = sorted(mainland.last_names, key=mainland.last_names.get, reverse=True)
     surnames = frozenset([*by_weight, *taiwan.last_names, *_SIMPLIFIED]) - _GRAMMAR
@@ -54,8 +56,6 @@ class _Run:
     """A stretch of characters, cut into the dictionary's words."""
 
     def __init__(self, text: str, start: int, end: int) -> None:
-        import rjieba
-
         self.text, self.start, self.end = text, start, end
         self.words: dict[int, tuple[str, str]] = {}  # each with its tag, by where it starts
         for word, tag in rjieba.tag(text[start:end], False):
@@ -77,8 +77,6 @@ class _Run:
 
     def unknown_names(self) -> Iterator[Mark]:
         """Such as foreign ones, which the segmenter guesses where its dictionary fails."""
-        import rjieba
-
         at = self.start
         for word, tag in rjieba.tag(self.text[self.start : self.end]):
             is_unknown = len(word) > 2 and self.words.get(at) != (word, tag)
@@ -116,8 +114,6 @@ class _Run:
         return end == self.end or end in self.words
 
     def _is_person(self, at: int, given: int, end: int) -> bool:
-        import rjieba
-
         text, characters = self.text, _characters()
         name, rest = text[at:end], text[given:end]
         if not _GRAMMAR.isdisjoint(rest) or _TITLE.match(text, end - 1) or _TITLE.match(rest):
@@ -163,8 +159,6 @@ class _Run:
 
 def _is_proper(word: str, tag: str) -> bool:
     """Whether a word of the dictionary names a person, a place or a firm."""
-    import rjieba
-
     if len(word) < 2 or not tag.startswith(("nr", "ns", "nt")):
         return False
     if len(word) > 2:

@@ -6,15 +6,16 @@ import re
 from bisect import bisect_left
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from hran import checks
+from hran.common import checks
+from hran.text.details import learning
+from hran.text.details.finder import Finder
+from hran.text.details.languages import settle_languages
+from hran.text.details.lexicon import Lexicon
 from hran.text.details.people import Chat, identify
 from hran.text.details.rules import Rule, Rules
 from hran.text.details.scene import Scene
-
-if TYPE_CHECKING:
-    from hran.text.details.finder import Finder
 
 
 def _checked(chat: Chat) -> Chat:
@@ -54,10 +55,6 @@ class Details:
         `keep` and `hide` overrule the count, and `hide` wins. What a `base` kept stays kept, and
         its rules stay in force.
         """
-        from hran.text.details import learning
-        from hran.text.details.languages import settle_languages
-        from hran.text.details.lexicon import Lexicon
-
         least = checks.whole("min_conversations", min_conversations, 1)
         corpus = [_checked(chat) for chat in checks.items("chats", chats, "chats")]
         turns = [turn for chat in corpus for turn in chat.turns]
@@ -75,10 +72,6 @@ class Details:
 
     @cached_property
     def _finder(self) -> Finder:
-        """Imported late, as its patterns take a while to compile."""
-        from hran.text.details.finder import Finder
-        from hran.text.details.lexicon import Lexicon
-
         return Finder(Lexicon(self.languages, self._common), self._rules)
 
     def read(self, turns: Sequence[str], speakers: Sequence[str | None] = ()) -> Scene:

@@ -7,10 +7,12 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from hran.text.details import cues, shapes, small_words
+from hran.text.details.chinese import find_chinese
 from hran.text.details.lexicon import LONGEST_WORD, Lexicon, Sort
 from hran.text.details.marks import KINDS, Mark, Names, Sighting, overlay
 from hran.text.details.rules import Rules
 from hran.text.details.scripts import LETTERS, UNSPACED
+from hran.text.details.unspaced import find_rare, is_japanese
 from hran.text.details.word_lists import all_names, usual_names
 
 MOST_CACHED = 50_000  # words
@@ -201,9 +203,6 @@ class Finder:
         return written.istitle() and text[word.end + 1 : word.end + 2].isupper()
 
     def _unspaced(self, text: str) -> list[Mark]:
-        from hran.text.details.chinese import find_chinese
-        from hran.text.details.unspaced import find_rare, is_japanese
-
         japanese = is_japanese(text, self.lexicon.languages)
         rare = find_rare(text, japanese, self.lexicon.common)
         return rare if japanese else overlay(rare, find_chinese(text))

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from functools import cache, cached_property
 from typing import Any
 
-from hran import checks
+from hran.common import checks
 from hran.text.details.marks import Mark, cut_around, mark, overlay
 from hran.text.details.scripts import LETTERS, UNSPACED
 

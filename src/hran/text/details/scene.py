@@ -3,13 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Container, Sequence
-from typing import TYPE_CHECKING
 
-from hran import checks
+from hran.common import checks
+from hran.text.details.finder import Finder
 from hran.text.details.marks import Mark, Names, Sighting, Span
-
-if TYPE_CHECKING:
-    from hran.text.details.finder import Finder
 
 Run = tuple[str, list[Mark]]  # one detail, or names with single spaces between, after their key
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import importlib
 from collections.abc import Mapping
 from functools import cache, lru_cache
+from importlib import import_module
 from typing import Any, NamedTuple
 
 _ENGLISH = ("en_US", "en_GB")
@@ -21,9 +22,9 @@ class Names(NamedTuple):
 @lru_cache(maxsize=8)
 def dictionary(language: str) -> Mapping[str, str]:
     """Each form of a word, in its proper letter case, and its lemma."""
-    from simplemma.strategies.dictionaries import StreamDictionaryFactory
-
-    return StreamDictionaryFactory().get_dictionary(language)
+    factory = import_module("simplemma.strategies.dictionaries").StreamDictionaryFactory()
+    forms: Mapping[str, str] = factory.get_dictionary(language)
+    return forms
 
 
 def people_of(locale: str) -> Any:
