@@ -46,6 +46,7 @@ class Defaults:
 
     hidden_size: int
     dropout: float
+    dropout_ramp: float
     weight_decay: float
     learning_rate: float
     preset: Mapping[str, Any]
@@ -60,6 +61,8 @@ class Defaults:
     ) -> dict[str, Any]:
         least, most = BATCH_TOKENS
         options = {"dropout": self.dropout, "weight_decay": self.weight_decay, "average": True}
+        if "dropout" not in given:
+            options["dropout_ramp"] = self.dropout_ramp
         tokens = int(corpus.lengths.sum())
         batch = given.get("batch_tokens", min(most, max(least, tokens // UPDATES_AN_EPOCH)))
         options["batch_tokens"], updates = batch, max(1, tokens / batch)
@@ -75,5 +78,9 @@ class Defaults:
         return options | given
 
 
-FOR_DIALOGUES = Defaults(256, dropout=0.15, weight_decay=0.1, learning_rate=3e-3, preset=PAPER)
-FOR_SENTENCES = Defaults(384, dropout=0.35, weight_decay=0.08, learning_rate=7.5e-3, preset=CLASSIC)
+FOR_DIALOGUES = Defaults(
+    256, dropout=0.15, dropout_ramp=4, weight_decay=0.1, learning_rate=3e-3, preset=PAPER
+)
+FOR_SENTENCES = Defaults(
+    384, dropout=0.35, dropout_ramp=0, weight_decay=0.08, learning_rate=7.5e-3, preset=CLASSIC
+)

@@ -19,7 +19,8 @@ from hran.training.state import Epoch, State
 BLOCK = 1 << 22  # numbers read at once
 # The options that a checkpoint's run must share with the one that resumes it.
 FIXED = ["batch_tokens", "optimizer", "patience", "average", "seed", "weight_decay"]
-FIXED += ["max_grad_norm", "learning_rate", "dropout"]
+FIXED += ["max_grad_norm", "learning_rate", "dropout", "dropout_ramp"]
+FORMAT_1_RUN = {"dropout_ramp": 0.0}  # what its checkpoints do not name
 END = ("epochs", "max_minutes")  # which may change, and count as one setting
 
 
@@ -43,7 +44,8 @@ def stored_options(given: Mapping[str, Any]) -> dict[str, Any]:
     file = _open(path)
     with file.interpreting():
         training = file.description["training"]
-        stored = {name: training["run"][name] for name in FIXED} | training.get("changeable", {})
+        run = FORMAT_1_RUN | training["run"]
+        stored = {name: run[name] for name in FIXED} | training.get("changeable", {})
     named = given.keys() | (END if given.keys() & END else ())
     return {name: value for name, value in stored.items() if name not in named}
 
@@ -92,7 +94,7 @@ class Checkpoint:
             training = file.description["training"]
             config, vocabulary = training["run"]["config"]  # which may predate some fields
             config = asdict(type(self.learner.network.config)(**config))
-            run = training["run"] | {"config": [config, vocabulary]}
+            run = FORMAT_1_RUN | training["run"] | {"config": [config, vocabulary]}
             changed = [name for name, value in self.run.items() if run[name] != value]
         refuse_changes(self.path, changed)
         with file.interpreting():

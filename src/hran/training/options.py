@@ -53,6 +53,10 @@ class FitOptions(TypedDict, total=False):
         float | Mapping[str, float],
         _tuned(f"A rate, or in Python one for any of {', '.join(DROPOUT_PLACES)}.", 0.2, "[0, 1)"),
     ]
+    dropout_ramp: Annotated[
+        float,
+        _tuned("Epochs over which dropout rises from none, after the first.", 0.0, "[0, inf)"),
+    ]
     average: Annotated[
         bool, Option("Keep a moving average of the weights.", False, usually="on; off in fit")
     ]

@@ -1,10 +1,10 @@
-"""The learning rate of each update, and when a run is over."""
+"""The learning rate and dropout of each update, and when a run is over."""
 
 from __future__ import annotations
 
 import math
 
-from hran.training.options import FitOptions, peak_rate
+from hran.training.options import FitOptions, dropout_rates, peak_rate
 from hran.training.state import State
 
 WARM_UP = 0.03  # at most, of a run whose end is known
@@ -20,9 +20,12 @@ class Schedule:
         self.options, self.epoch_tokens = options, epoch_tokens
         self._warm_up_updates = min(WARM_UP_UPDATES, 1 + epoch_tokens / options["batch_tokens"])
 
+    def _epochs_done(self, state: State, tokens_ahead: int = 0) -> float:
+        return len(state.history) + (state.tokens + tokens_ahead) / self.epoch_tokens
+
     def share_done(self, state: State, tokens_ahead: int = 0) -> float:
         """Of the whole run, or 0 if its end is not known."""
-        epochs = len(state.history) + (state.tokens + tokens_ahead) / self.epoch_tokens
+        epochs = self._epochs_done(state, tokens_ahead)
         by_the_clock = state.seconds / 60 / (self.options["max_minutes"] or math.inf)
         return max(epochs / (self.options["epochs"] or math.inf), by_the_clock)
 
@@ -42,6 +45,12 @@ class Schedule:
             return peak_rate(options) * warm * 0.5**halvings
         warm = max(warm, self.share_done(state, tokens) / WARM_UP)
         return peak_rate(options) * min(1, warm) * max(0, 1 - self.share_done(state))
+
+    def dropout(self, state: State) -> dict[str, float]:
+        """A model cannot overfit text that it has not seen, and dropout only slows it there."""
+        ramp, seen = self.options["dropout_ramp"], max(0, self._epochs_done(state) - 1)
+        share = min(1, seen / ramp) if ramp else 1
+        return {place: rate * share for place, rate in dropout_rates(self.options).items()}
 
     def averaging(self, state: State) -> float:
         """How far the average moves towards the weights in the next update."""

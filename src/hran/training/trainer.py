@@ -21,7 +21,7 @@ from hran.runtime.tensor_file import Tensors
 from hran.runtime.weights import FlatWeights
 from hran.training.checkpoint import Checkpoint, fixed_options
 from hran.training.learner import Learner
-from hran.training.options import FitOptions, dropout_rates
+from hran.training.options import FitOptions
 from hran.training.ranks import Ranks
 from hran.training.report import Report
 from hran.training.schedule import Schedule
@@ -142,7 +142,7 @@ class Trainer:
         began, lengths = time.monotonic(), self.corpus.lengths[batch]
         share = self.ranks.share(batch, lengths * (self.corpus.depths[batch] + VISITS_A_TOKEN))
         seed = hash((options["seed"], state.updates, self.ranks.rank)) % (1 << 64)
-        loss = learner.add_gradient(self.corpus, share, dropout_rates(options), seed)
+        loss = learner.add_gradient(self.corpus, share, self.schedule.dropout(state), seed)
         # Rank 0's clock travels with the gradient, so that all ranks see one time.
         passed = time.monotonic() - self.clock_origin - state.seconds
         learner.tallies[:2] = loss, passed if self.ranks.leads else 0
