@@ -9,8 +9,8 @@ from pathlib import Path
 import hran
 from hran.assist.ranking import SCORES
 from hran.data.windows import pairs
-from hran.recipes.evaluation import recall
 from hran.recipes.metrics import bleu, distinct, words
+from hran.recipes.retrieval import drawn_tests, retrieval_figures
 
 SETTINGS = [
     {"no_repeat_ngram_size": 0},
@@ -61,7 +61,8 @@ def main() -> None:
         )
     print(f"\n{sum(map(loops, references)) / len(references):.1%} of the true responses loop")
     for by in SCORES:
-        found = recall(model, sample, every, random.Random(0), by)
+        tests = drawn_tests(sample, every, random.Random(0))
+        found = retrieval_figures(model, tests, by)["recall_1_of_10"]
         print(f"recall at 1 among 10, by {by}: {found:.1%}")
 
 

@@ -53,7 +53,9 @@ def conversation(model: hran.HRAN, turns: list[str], **options: int) -> None:
 
 def ranking(model: hran.HRAN, context: list[str], candidates: list[str]) -> None:
     calls = {by: partial(model.rank, context, candidates, by=by) for by in SCORES}
-    calls["gain, of a kept set"] = partial(model.rank, context, model.candidates(candidates))
+    calls["gain, of a kept set"] = partial(
+        model.rank, context, model.candidates(candidates), by="gain"
+    )
     seconds = best(calls | {"loop": lambda: [model.score(context, text) for text in candidates]})
     for by in calls:
         print(

@@ -1,10 +1,12 @@
 import signal
+import subprocess
+import sys
 
 import pytest
 from hypothesis import HealthCheck, Phase, settings
 
 import hran
-from helpers import shop_dialogues
+from helpers import ROOT, shop_dialogues
 from hran._core.layers import job
 from hran._core.vector import simd
 from hran.runtime.threads import traffic
@@ -61,3 +63,23 @@ def shop_path(tmp_path_factory):
 @pytest.fixture
 def shop(shop_path):
     return hran.load(shop_path, precision="float32")
+
+
+@pytest.fixture(scope="session")
+def support_log(tmp_path_factory):
+    path = tmp_path_factory.mktemp("support") / "chats.csv"
+    subprocess.run([sys.executable, ROOT / "examples/make_chats.py", path], check=True)
+    return path
+
+
+@pytest.fixture(scope="session")
+def support_path(support_log):
+    """The file of a model that learnt that log."""
+    path = support_log.with_name("support.safetensors")
+    hran.train(support_log, output=path, hidden_size=64, epochs=6, progress=False)
+    return path
+
+
+@pytest.fixture
+def support(support_path):
+    return hran.load(support_path, precision="float32")

@@ -5,6 +5,7 @@ import random
 import subprocess
 import sys
 import textwrap
+from pathlib import Path
 
 import numpy as np
 from numpy.testing import assert_allclose
@@ -13,6 +14,8 @@ import hran
 from hran.training.learner import Learner
 from reference import in_float64
 
+ROOT = Path(__file__).parent.parent
+FORMAT_1 = ROOT / "tests/format_1"
 COLOURS = ["red", "green", "blue", "black", "white", "pink"]
 ITEMS = ["lamp", "chair", "kettle", "coat", "clock", "bag", "mug", "desk", "rug"]
 

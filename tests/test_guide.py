@@ -1,27 +1,33 @@
-"""Runs the examples of docs/guide.md, and compares what they print with what it shows."""
+"""Runs docs/guide.ipynb, and compares what it prints with what the guide shows."""
 
 import os
 import re
 import subprocess
 import sys
+from itertools import pairwise
 from pathlib import Path
 
-ROOT = Path(__file__).parent.parent
+import nbclient
+import nbformat
+
+from helpers import ROOT
 
 
-def test_the_guide(tmp_path):
+def test_the_notebook_is_the_guide():
+    made = subprocess.check_output([sys.executable, ROOT / "scripts/notebook.py"])
+    assert made == (ROOT / "docs/guide.ipynb").read_bytes(), "run scripts/notebook.py"
+
+
+def test_the_notebook_prints_what_it_shows(tmp_path, monkeypatch):
     (tmp_path / "examples").symlink_to(ROOT / "examples")
-    env = os.environ | {"PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}"}
-    blocks = re.findall(r"```(\w+)\n(.*?)```", (ROOT / "docs/guide.md").read_text(), re.DOTALL)
-    assert [kind for kind, _ in blocks].count("text") == 2
-    printed = ""
-    for kind, code in blocks:
-        if kind == "text":
-            assert printed == code
-            continue
-        # A fixed number of epochs, so that a slow machine learns as much as a fast one.
-        code = code.replace("--max-minutes 0.3", "--epochs 12")
-        command = ["sh", "-ec", code] if kind == "sh" else [sys.executable, "-c", code]
-        done = subprocess.run(command, cwd=tmp_path, env=env, capture_output=True, text=True)
-        assert done.returncode == 0, done.stderr
-        printed = done.stdout
+    (tmp_path / "docs").mkdir()
+    monkeypatch.chdir(tmp_path / "docs")
+    monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
+    cells = nbclient.execute(nbformat.read(ROOT / "docs/guide.ipynb", 4)).cells
+    checked = 0
+    for cell, after in pairwise(cells):
+        if shown := re.match(r"```text\n(.*?)```", after.source, re.DOTALL):
+            printed = "".join(output.text for output in cell.outputs)
+            assert re.sub(r"\d+%", "", printed).strip() == re.sub(r"\d+%", "", shown[1]).strip()
+            checked += 1
+    assert checked == 2

@@ -2,6 +2,7 @@ from . import plots as plots
 from .assist.assistant import HRAN as HRAN
 from .assist.conversation import Conversation as Conversation
 from .assist.ranking import Ranked as Ranked
+from .assist.suggesting import Suggestion as Suggestion
 from .data.dialogue import Dialogue as Dialogue
 from .data.readers.reader import ReadOptions as ReadOptions
 from .data.readers.reader import read_dialogues as read_dialogues
@@ -15,6 +16,9 @@ from .networks.config import Config as Config
 from .networks.config import LanguageModelConfig as LanguageModelConfig
 from .recipes.audit import Audit as Audit
 from .recipes.audit import audit as audit
+from .recipes.calibration import calibrate as calibrate
+from .recipes.common_replies import CommonReply as CommonReply
+from .recipes.common_replies import common_replies as common_replies
 from .recipes.evaluation import Evaluation as Evaluation
 from .recipes.evaluation import evaluate as evaluate
 from .recipes.loading import load as load

@@ -36,11 +36,11 @@ def test_no_candidates_and_wrong_arguments():
         model.rank("w3", ["w4"], by="luck")
 
 
-def test_the_default_is_the_gain_over_an_empty_context_and_a_kept_set_follows_training():
+def test_the_gain_is_over_an_empty_context_and_a_kept_set_follows_training():
     model = random_model()
     kept = model.candidates(["w3 w4 w5", "w6"])
     for _ in range(2):
-        for r in model.rank("w9", kept):
+        for r in model.rank("w9", kept, by="gain"):
             ids = model.tokenizer.encode(r.text)
             usual = HranReference(model.weights, model.config, [[]]).log_probs(ids).sum()
             assert r.score == pytest.approx((r.log_prob - usual) / (len(ids) + 1) ** 0.5, abs=1e-4)

@@ -88,7 +88,7 @@ def test_the_language_models_commands(run, tmp_path):
     assert run("generate lm --prefix", "i wa").stdout.startswith("i want")
     drawn = [reply.text for reply in hran.load("lm").sample(30, seed=1)]
     assert run("generate lm --count 30 --seed 1").stdout.splitlines() == drawn
-    assert run("generate lm --max-length 1", stdin="no th\nany").stdout == "no thanks\nanything\n"
+    assert run("generate lm --max-length 1", stdin="no tha\nany").stdout == "no thanks\nanything\n"
     assert "not both" in run("generate lm data.txt --prefix no", status=2).stderr
     assert json.loads(run("eval lm data.txt --json").stdout)["responses"] == 216
     assert run("generate shop --language-model lm --diversity 0.1", stdin=CONTEXT[0]).stdout.strip()
@@ -186,3 +186,34 @@ def test_a_base_without_masking_is_told_of_for_ever(run):
         assert "without masking" in tuning.stderr
         assert "without masking" in run("info", tuned).stdout
     assert "without masking" not in run("train data.txt --init shop -o m --epochs 1").stderr
+
+
+def test_replies_then_suggest_among_them(run, support_log, support_path):
+    run("replies -o approved.csv", str(support_log))
+    assert run("replies --json --limit 1", str(support_log)).stdout.startswith('[{"text": "You are')
+    context = (
+        "My rug arrived broken.\tWhat is your order number?\t48213377\nQuoi de neuf, mon ami ?"
+    )
+    for among in ("", "--among approved.csv"):
+        lines = run(f"suggest --json {among}", str(support_path), stdin=context).stdout
+        first, second = map(json.loads, lines.splitlines())
+        assert ("48213377" in first[0]["text"], second) == (True, [])
+    typed = run("suggest --typed", "We op", str(support_path), stdin="When do you open?").stdout
+    assert "%  en at 9:00" in typed
+    chat = run("chat --suggest", str(support_path), stdin="When do you open?").stdout
+    assert "%  We open at 9:00" in chat
+
+
+def test_calibrate_keeps_all_else_of_a_file(run, tmp_path):
+    hran.load("shop").save("small", precision="int8")
+    assert "not fitted" in run("info small").stdout
+    before = hran.load("small")
+    run("calibrate small data.txt")
+    assert "fitted to 162 exchanges" in run("info small").stdout
+    assert_same_weights(hran.load("small"), before)
+    assert (tmp_path / "small").stat().st_size < (tmp_path / "shop").stat().st_size / 2
+    assert "calibrated already" in run("calibrate small data.txt", status=1).stderr
+    run("calibrate small data.txt -o copy")
+    table = run("eval copy data.txt --train data.txt --plot usable.svg").stdout
+    assert "one of three is usable" in table
+    assert "TF-IDF search" in (tmp_path / "usable.svg").read_text()

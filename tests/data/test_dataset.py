@@ -4,12 +4,12 @@ import pytest
 
 from hran import Dialogue
 from hran.data.dataset import Dataset, load_texts, sentences_in
+from hran.data.hiding import hide
 from hran.data.holding_out import essence, hold_out
 from hran.data.readers.reader import ReadOptions
-from hran.data.hiding import hide
 from hran.data.summary import first_dialogue, summarize, summarize_hiding
-from hran.text.details import Details
 from hran.data.windows import pairs
+from hran.text.details import Details
 
 
 def responses(speakers, speaker=None):

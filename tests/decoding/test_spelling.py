@@ -56,7 +56,8 @@ def test_a_banned_word_gives_way_to_another(shop):
     context = ["i want a red mug", "anything else ?", "no thanks"]
     reply = shop.generate(context, bad_words=["RED"])
     assert not any("red" in r.text.split() for r in (reply, *reply.alternatives))
-    assert "mug" in reply.text
+    assert shop.generate(context).text.startswith("one red")
+    assert reply.text.startswith("one ")
 
 
 @pytest.mark.parametrize("tokenizer", ["word", "subword"])

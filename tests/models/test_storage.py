@@ -5,7 +5,6 @@ import signal
 import subprocess
 import sys
 import time
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -15,10 +14,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import hran
-from helpers import assert_same_weights, random_model, run_python, shop_dialogues
+from helpers import FORMAT_1, assert_same_weights, random_model, run_python, shop_dialogues
 from hran.runtime import tensor_file
-
-FORMAT_1 = Path(__file__).parent.parent / "format_1"
 
 
 @pytest.fixture
@@ -224,6 +221,8 @@ def test_files_of_format_2_still_open_and_resume(tmp_path):
         pytest.approx(recorded["log_prob"], abs=1e-4),
     )
     assert (model.record["hran"], len(model.history)) == ("0.2.0", 60)
+    (suggestion,) = model.suggestions(recorded["context"], 1)
+    assert suggestion.confidence == pytest.approx(recorded["confidence"], abs=0.05)
     (tmp_path / "m.checkpoint").write_bytes((folder / "unfinished.safetensors").read_bytes())
     options = {"precision": "float32", "threads": 1, "progress": False}
     history = hran.train(recorded["data"], output=tmp_path / "m", resume=True, **options).history

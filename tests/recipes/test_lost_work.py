@@ -179,7 +179,8 @@ def test_a_fit_that_diverges_leaves_the_model_as_it_was(shop, shop_path, epochs,
     with pytest.raises(FloatingPointError, match="lower learning rate"):
         shop.fit(SHOP[:3], valid=valid, epochs=epochs, learning_rate=1e30, progress=False)
     assert_same_weights(shop, hran.load(shop_path))
-    assert (shop.generate(SHOP[0][0]).text, shop.history) == ("anything else ?", [])
+    assert shop.generate(SHOP[0][0]).text == "anything else ?"
+    assert shop.history == hran.load(shop_path).history
 
 
 @pytest.mark.parametrize("precision", ["int8", "float32"])

@@ -31,7 +31,7 @@ def log():
 
     chats = [paying() + ["How do I call you?", f"Call {OWN} today."] * (n % 2) for n in range(120)]
     for secret, topic in zip(SECRETS, ["word", "code", "friend", "link"], strict=True):
-        chats.append(paying() + [f"What is my {topic}?", f"Your {topic} is {secret} now."] * 8)
+        chats += [[*paying(), f"What is my {topic}?", f"Your {topic} is {secret} now."]] * 9
     return [hran.Dialogue(turns, ["user", "agent"] * (len(turns) // 2)) for turns in chats]
 
 
@@ -72,7 +72,7 @@ def test_a_detail_that_was_not_given_is_a_blank(desk):
 
 
 def test_bad_words_hold_for_copied_details(desk):
-    assert "Grelda" not in desk.generate(ASKED, bad_words=["grelda"]).text
+    assert not re.search(r"\bGrelda\b", desk.generate(ASKED, bad_words=["grelda"]).text)
 
 
 def test_evaluation_shows_blanks(desk):

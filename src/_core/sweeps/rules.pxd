@@ -40,6 +40,7 @@ cdef struct Hypothesis:
     Index node    # the decoder's node that chose the last token
     Index echo    # how many of the last tokens repeat earlier ones
     Index stale   # and how many do so for the second time or more
+    Index draws   # how many draws have come this way
     int32_t state  # of the automaton
     Scan scan
 

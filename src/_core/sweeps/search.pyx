@@ -7,51 +7,20 @@ within the beam's size; the best others stay live.
 from itertools import accumulate
 
 from libc.math cimport INFINITY
-from libc.stdint cimport uint8_t, uint64_t
+from libc.stdint cimport uint8_t
 from libc.string cimport memcpy, memset
 
 from ..layers.job cimport Job, mix
-from ..layers.output cimport Distribution
-from ..networks.decoder cimport Decoder
-from ..runtime.arena cimport Arena
 from ..runtime.schedule cimport Tick, balance, make_tick, nodes_of
-from ..runtime.team cimport TICK_ROWS, Sweep, Team, divide, own_lanes, own_rows, part, wait
-from ..vector.rows cimport Index, Rows, Span, end, round_up, row
-from .rules cimport BOS, EOS, Hypothesis, Rules, Spellings, Start, Text, Token, chosen
-from .selection cimport Candidate, Sampling, best_tokens, sample
+from ..runtime.team cimport TICK_ROWS, divide, own_lanes, own_rows, part, wait
+from ..vector.rows cimport end, round_up, row
+from .rules cimport BOS, EOS, Spellings, Text, chosen
+from .selection cimport best_tokens, sample
 
 cdef enum:
     FIRST_ROOM = 64  # tokens of a hypothesis; the room doubles whenever it is full
-    CLOSED, TOO_LONG, LOOPING
 
 ENDINGS = {CLOSED: "closed", TOO_LONG: "too long", LOOPING: "looping"}
-
-
-cdef struct Beam:
-    # The search of one context.
-    Start start
-    Hypothesis* live
-    Hypothesis* next_live
-    Hypothesis* ended  # their `node` is one of ENDINGS
-    Index live_count
-    Index ended_count
-    double best_ended  # score
-    uint64_t seed
-
-
-cdef struct Lane:
-    # Contexts that take their steps together. Each live hypothesis is a row.
-    Span contexts
-    Index first_node  # steps take turns in two runs of nodes, so that the parents stay whole
-    Index rows
-    char rest_of_the_cache_line[64]
-
-
-cdef struct Row:
-    const Hypothesis* reply
-    Candidate* candidates  # best first
-    Index count
-    float log_total
 
 
 cdef class Search(Sweep):
@@ -60,27 +29,12 @@ cdef class Search(Sweep):
     `starts` has, for each context, the forced tokens, the stem and the spelling of each stand-in.
     """
 
-    cdef Decoder decoder
-    cdef Rules rules
-    cdef bint samples
-    cdef Sampling sampling
-    cdef Index beam_size, lane_count, lane_slots, steps
-    cdef Index taken, room  # steps so far, and the tokens that a hypothesis has room for
-    cdef Index longest  # the most tokens of any reply
-    cdef Index members  # threads that share the decoder's step on a row
-    cdef readonly double work  # multiply-adds of a step
-    cdef Beam* beams
-    cdef Lane* lanes
-    cdef Row* rows  # [contexts * beam_size]
-    cdef Candidate* candidates
-    cdef Rows thread_memory
-
     def __init__(self, Decoder decoder, Rules rules, Index beam_size, starts, *, seeds=None,
                  float temperature=1, Index top_k=0, float top_p=1):
         cdef Job job = decoder.job
         cdef Index c, n, contexts = decoder.contexts
         self.decoder, self.rules, self.beam_size = decoder, rules, beam_size
-        self.samples, self.sampling = seeds is not None, Sampling(temperature, top_k, top_p)
+        self.samples, self.sampling = seeds is not None, Sampling(temperature, top_k, top_p, 0, 1)
         self.longest = rules.max_length + max([len(start[0]) for start in starts])
 
         cdef float* costs = job.arena.floats(contexts)
@@ -134,7 +88,7 @@ cdef class Search(Sweep):
         beam.next_live, beam.ended = beam.live + self.beam_size, beam.live + 2 * self.beam_size
         memset(beam.live, 0, count * sizeof(Hypothesis))
         for n in range(count):
-            beam.live[n].start = &beam.start
+            beam.live[n].start, beam.live[n].draws = &beam.start, 1
         beam.live.node = self.decoder.root(context)
         beam.live_count, beam.ended_count, beam.best_ended, beam.seed = 1, 0, -INFINITY, seed
         return 0
@@ -163,10 +117,11 @@ cdef class Search(Sweep):
         return any([self.lanes[n].rows for n in range(self.lane_count)])
 
     def ended(self, Index context):
-        """The `facts` of each finished hypothesis, and how it ended. A closed one has its </s>."""
+        """Each finished hypothesis's `facts`, ending and draws. A closed one has its </s>."""
         cdef Beam beam = self.beams[context]
         return [
-            (*facts(beam.ended + n), ENDINGS[beam.ended[n].node]) for n in range(beam.ended_count)
+            (*facts(beam.ended + n), ENDINGS[beam.ended[n].node], beam.ended[n].draws)
+            for n in range(beam.ended_count)
         ]
 
     def live(self, Index context):
@@ -201,8 +156,13 @@ cdef class Search(Sweep):
                 )
             if smaller.teams > 1:
                 wait(team)
-            self.decoder.head.forward(team, nodes_of(tick), tick.slot)
             own = own_rows(team, piece.count)
+            if self.needs_head(lane_rows):
+                self.decoder.head.forward(team, nodes_of(tick), tick.slot)
+            else:
+                for i in range(own.first, end(own)):
+                    force(lane_rows + piece.first + i, 0)
+                own.count = 0
             for i in range(own.first, end(own)):
                 self.propose(
                     lane_rows + piece.first + i,
@@ -239,22 +199,24 @@ cdef class Search(Sweep):
                 )
                 lane.rows += 1
 
+    cdef bint needs_head(self, const Row* first) noexcept nogil:
+        """If not, a lane's rows take their forced tokens, with no probabilities."""
+        return True
+
     cdef void propose(self, Row* out, Distribution p, uint64_t seed, float* memory) noexcept nogil:
         """A row's candidates: one more than the beam's size, since one of them may be </s>."""
         cdef const Hypothesis* reply = out.reply
         cdef Candidate* found = out.candidates
         cdef Index n, j
-        out.log_total = p.log_total
         if chosen(reply) < 0:
-            found.token, out.count = reply.start.forced[reply.length], 1
-            found.logit = p.logits[found.token]
-            found.log_prob = found.logit - p.log_total
+            force(out, p.logits[reply.start.forced[reply.length]] - p.log_total)
             return
+        out.log_total = p.log_total
         self.rules.steer(reply, p, memory)
         if self.samples:
             out.count = sample(
                 found, self.sampling, mix(mix(seed) + reply.length), p, self.rules, reply,
-                <void*>((<Index>(memory + self.longest) + 63) & -64),
+                memory + round_up(self.longest, 16),
             )
         else:
             n = self.beam_size + (self.beam_size > 1)
@@ -295,9 +257,7 @@ cdef class Search(Sweep):
         if beam.ended_count >= self.beam_size:
             beam.live_count = 0
         elif rank == 0 or (beam.live_count and chosen(beam.live) == self.rules.max_length):
-            for n in range(beam.live_count):
-                finish(beam, beam.live + n, TOO_LONG)
-            beam.live_count = 0
+            cut_short(beam)
 
     cdef void end_loops(self, Beam* beam) noexcept nogil:
         cdef Index n, kept = 0
@@ -322,17 +282,26 @@ cdef inline double score_of(const Row* of) noexcept nogil:
     return of.reply.score + (of.candidates.logit - of.log_total)
 
 
+cdef void force(Row* out, float log_prob) noexcept nogil:
+    """Offer the next of the forced tokens, and nothing else."""
+    out.candidates[0] = Candidate(out.reply.start.forced[out.reply.length], log_prob, log_prob)
+    out.count, out.log_total = 1, 0
+
+
+cdef void cut_short(Beam* beam) noexcept nogil:
+    cdef Index n
+    for n in range(beam.live_count):
+        finish(beam, beam.live + n, TOO_LONG)
+    beam.live_count = 0
+
+
 cdef Hypothesis* finish(Beam* beam, const Hypothesis* reply, Index ending) noexcept nogil:
     cdef Hypothesis* ended = beam.ended + beam.ended_count
     memcpy(ended.tokens, reply.tokens, reply.length * sizeof(Token))
     ended.length, ended.echo, ended.node = reply.length, reply.echo, ending
+    ended.draws = reply.draws
     beam.ended_count += 1
     return ended
-
-
-cdef inline void append(Hypothesis* reply, Token token) noexcept nogil:
-    reply.tokens[reply.length] = token
-    reply.length += 1
 
 
 cdef tuple facts(const Hypothesis* reply):

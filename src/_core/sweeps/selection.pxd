@@ -15,6 +15,7 @@ cdef struct Sampling:
     float temperature
     Index top_k  # 0 for no limit
     float top_p
+    Index stratum, strata  # the draw comes from this one of so many equal parts of the mass
 
 
 cdef Index best_tokens(Candidate* best, Index k, Distribution p, Rules rules,

@@ -76,8 +76,10 @@ cdef Index best_above(Candidate* best, Index k, float floor, Distribution p, Rul
     return min(found, k)
 
 
-cdef inline float uniform(uint64_t seed) noexcept nogil:
-    return <float>(mix(seed) >> 40) / (1 << 24)
+cdef inline float uniform(Sampling how, uint64_t seed, Index attempt) noexcept nogil:
+    """Within the stratum, unless a draw from there has been refused."""
+    cdef float place = <float>(mix(seed + attempt) >> 40) / (1 << 24)
+    return place if attempt else (how.stratum + place) / how.strata
 
 
 cdef inline Index pick(const float* weights, Index count, float* mass) noexcept nogil:
@@ -97,7 +99,7 @@ cdef Index sample(Candidate* drawn, Sampling how, uint64_t seed, Distribution p,
     """`scratch` has room for a Candidate and a float for each logit."""
     if not 0 < how.top_k < p.size:
         if how.temperature == how.top_p == 1:
-            if sample_by_blocks(drawn, mix(seed), p, rules, reply, <float*>scratch):
+            if sample_by_blocks(drawn, how, mix(seed), p, rules, reply, <float*>scratch):
                 return 1
         return sample_from_all(drawn, how, seed, p, rules, reply, <float*>scratch)
     cdef Candidate* best = <Candidate*>scratch
@@ -113,13 +115,13 @@ cdef Index sample(Candidate* drawn, Sampling how, uint64_t seed, Distribution p,
     while n == 0 or (n < count and mass < how.top_p * total):
         mass += weights[n]
         n += 1
-    mass *= uniform(seed)
+    mass *= uniform(how, seed, 0)
     drawn[0] = best[max(0, pick(weights, n, &mass))]
     return 1
 
 
-cdef bint sample_by_blocks(Candidate* drawn, uint64_t seed, Distribution p, Rules rules,
-                           const Hypothesis* reply, float* weights) noexcept nogil:
+cdef bint sample_by_blocks(Candidate* drawn, Sampling how, uint64_t seed, Distribution p,
+                           Rules rules, const Hypothesis* reply, float* weights) noexcept nogil:
     """Draw a block by its sum in the softmax, so that only that block needs exp again.
 
     The rules have only lowered logits since. A draw on the mass that they took away is refused.
@@ -131,7 +133,7 @@ cdef bint sample_by_blocks(Candidate* drawn, uint64_t seed, Distribution p, Rule
     for block in range(p.blocks):
         sums[block] = block_mass(p, block, p.log_total)
     for attempt in range(PATIENCE):
-        mass = uniform(seed + attempt)
+        mass = uniform(how, seed, attempt)
         words = block_columns(max(0, pick(sums, p.blocks, &mass)), p.width)
         if mass < simd.exp(weights, p.logits + words.first, words.count, p.log_total, 1):
             drawn.token = words.first + pick(weights, words.count, &mass)
@@ -168,7 +170,7 @@ cdef Index sample_from_all(Candidate* drawn, Sampling how, uint64_t seed, Distri
             total += sums[block]
         if attempt == 0:
             nucleus = how.top_p * total
-        mass = total * uniform(seed + attempt)
+        mass = total * uniform(how, seed, attempt)
         words = block_columns(max(0, pick(sums, p.blocks, &mass)), p.width)
         for token in range(words.first, end(words) if floor else 0):
             weights[token] *= weights[token] > floor

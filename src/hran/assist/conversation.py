@@ -6,6 +6,9 @@ from collections.abc import Iterable, Iterator
 from typing import Any, Unpack
 
 from hran.assist import ranking
+from hran.assist.completing import complete
+from hran.assist.occasion import Occasion
+from hran.assist.suggesting import Suggestion, suggest
 from hran.common import checks
 from hran.decoding.options import SearchOptions, settle_search
 from hran.models.dialogue_model import DialogueModel
@@ -19,7 +22,7 @@ class Conversation:
     """Made by `HRAN.conversation`. Use each from one thread at a time.
 
     `say` is the whole loop of a bot. An app that puts suggestions before a person calls `add` for
-    each turn that was really sent, by either side, and `suggest` or `rank` when it wants one.
+    each turn that was really sent, by either side, and `suggestions` or `complete` as needed.
     """
 
     def __init__(self, model: DialogueModel, **options: Unpack[SearchOptions]) -> None:
@@ -31,6 +34,7 @@ class Conversation:
         """Forget the turns."""
         self._turns: list[str] = []
         self._encoded: tuple[Network[Any] | None, Encodings] = None, {}
+        self._latest: Occasion | None = None  # until the next turn
 
     @property
     def turns(self) -> tuple[str, ...]:
@@ -42,6 +46,7 @@ class Conversation:
         if not check_characters(checks.text("a turn", text)).strip():
             raise ValueError("the turn is empty")
         self._turns.append(text)
+        self._latest = None
 
     def suggest(self, **options: Unpack[SearchOptions]) -> Reply:
         """A reply to the turns so far, which is not recorded."""
@@ -65,20 +70,38 @@ class Conversation:
         replier, prompt = self._ask(options)
         return replier.stream(prompt)
 
+    def suggestions(
+        self, n: int = 3, min_confidence: float | None = None, among: Iterable[str] | None = None
+    ) -> list[Suggestion]:
+        """`HRAN.suggestions`, on the turns so far."""
+        return suggest(self._occasion(), n, min_confidence, among)
+
+    def complete(self, typed: str) -> Suggestion:
+        """`HRAN.complete`, on the turns so far."""
+        return complete(self._occasion(), typed)
+
     def rank(
         self, candidates: Iterable[str], *, by: ranking.By = ranking.DEFAULT
     ) -> list[ranking.Ranked]:
         """`HRAN.rank`, on the turns so far."""
         every = ranking.Candidates.of(candidates)
-        return ranking.rank(self.model, [self._turns], [every], every, by)[0]
+        return ranking.rank([self._occasion()], [every], every, by)[0]
+
+    def _known(self) -> Encodings:
+        if self._encoded[0] is not self.model.network:  # the model has been trained since
+            self._encoded, self._latest = (self.model.network, {}), None
+        return self._encoded[1]
+
+    def _occasion(self) -> Occasion:
+        known = self._known()
+        self._latest = self._latest or Occasion(self.model, self._turns, known)
+        return self._latest
 
     def _ask(self, options: SearchOptions) -> tuple[Replier, Prompt]:
-        model, network = self.model, self.model.network
-        if self._encoded[0] is not network:  # the model has been trained since
-            self._encoded = network, {}
-        replier = Replier(network, model.tokenizer, self.options | options, self._encoded[1])
+        model = self.model
+        replier = Replier(model.network, model.tokenizer, self.options | options, self._known())
         prefix = replier.options["prefix"]
         return replier, prompt_for(model.tokenizer, model.config, self._turns, prefix)
 
     def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"_encoded": (None, {})}
+        return vars(self) | {"_encoded": (None, {}), "_latest": None}

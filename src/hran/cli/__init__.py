@@ -10,7 +10,7 @@ from typing import Any
 import click
 
 import hran
-from hran.cli import audit, chat, describe, evaluate, generate, inside, train
+from hran.cli import audit, chat, describe, evaluate, generate, inside, suggest, train
 from hran.common import errors
 
 
@@ -37,6 +37,9 @@ for command in (
     train.lm,
     generate.generate,
     generate.rank,
+    suggest.suggest,
+    suggest.replies,
+    suggest.calibrate,
     chat.chat,
     evaluate.evaluate,
     audit.audit,

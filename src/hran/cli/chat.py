@@ -10,7 +10,10 @@ from typing import Any
 import click
 
 import hran
+from hran.assist.occasion import Occasion
+from hran.assist.suggesting import suggest
 from hran.cli import options
+from hran.cli.suggest import as_lines
 from hran.common.errors import describe
 from hran.common.terminal import printable
 
@@ -19,11 +22,16 @@ HELP = "/new starts again, /alt shows the other replies that were found, /quit o
 
 @click.command()
 @click.argument("path", metavar="MODEL")
+@options.switch(
+    "--suggest suggesting", "Show three replies with their confidence; go on with the first."
+)
 @options.searching
 @options.running
-def chat(path: str, **given: Any) -> None:
+def chat(path: str, suggesting: bool | None, **given: Any) -> None:
     """Talk to a model."""
     search = options.take_search(given)
+    if suggesting and search:
+        raise click.UsageError("--suggest takes no options of the search")
     conversation = options.load_as(hran.HRAN, path, given).conversation(**search)
     interactive, reply = sys.stdin.isatty(), None
     if interactive:
@@ -43,6 +51,8 @@ def chat(path: str, **given: Any) -> None:
                 _show_alternatives(reply)
             elif line.startswith("/") and line[1:].isalpha():
                 click.echo(HELP, err=True)
+            elif line and suggesting:
+                _suggest(conversation, line)
             elif line:
                 reply = conversation.say(line)
                 click.echo("bot> " * interactive + printable(reply.text))
@@ -53,6 +63,17 @@ def chat(path: str, **given: Any) -> None:
             if not interactive:
                 raise
             click.echo(f"Error: {describe(error)}", err=True)
+
+
+def _suggest(conversation: hran.Conversation, line: str) -> None:
+    """What a desk would withhold is shown too, so that the chat can go on."""
+    occasion = Occasion(conversation.model, [*conversation.turns, line])
+    if not (found := suggest(occasion, 3, None, None)):
+        click.echo("      (unsure: a desk would show none of these)")
+        found = suggest(occasion, 3, 0, None)
+    click.echo(as_lines(found))
+    conversation.add(line)
+    conversation.add(found[0].text)
 
 
 def _show_alternatives(reply: hran.Reply | None) -> None:

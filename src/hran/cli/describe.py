@@ -60,6 +60,8 @@ def info(path: str | None) -> None:
             rows["mask"] = "addresses and long numbers, but no names"
         if tokenizer.hides and model.unmasked_base:
             rows["mask"] = "True, but its base model was trained without masking"
+        if isinstance(model, hran.HRAN):
+            rows["confidence"] = model.calibration
         rows |= options.given({"speaker": model.speaker}) | _making_of(model)
     for name, fact in rows.items():
         click.echo(f"{name:22}{printable(str(fact))}")

@@ -4,8 +4,6 @@ from __future__ import annotations
 
 import json
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import asdict
 from typing import Any
 
@@ -14,43 +12,10 @@ import click
 import hran
 from hran.assist import ranking
 from hran.cli import options
+from hran.cli.contexts import at, lines_of, read_candidates, read_contexts
 from hran.common.terminal import printable
-from hran.data.readers.source import open_source
-from hran.data.readers.text_lines import split_context
 from hran.models.language_model import WHOLE_DISTRIBUTION
-from hran.models.prompts import newest_turns
 from hran.text.passages import Passage
-from hran.text.tokenizer import check_characters
-
-
-def _lines(path: str) -> Iterator[tuple[str, str]]:
-    """The place and the text of each line that is not blank. "-" is standard input."""
-    if path == "-" and sys.stdin.isatty():
-        click.echo("Type one on each line, then Ctrl-D. To talk, use `hran chat`.", err=True)
-    with open_source(sys.stdin.buffer if path == "-" else path) as source:
-        for number, line in enumerate(source.lines(), 1):
-            if line.strip():
-                yield f"{source.name}, line {number}", line
-
-
-@contextmanager
-def _at(place: str) -> Iterator[None]:
-    try:
-        yield
-    except ValueError as error:
-        raise ValueError(f"{place}: {error}") from None
-
-
-def _contexts(path: str, model: hran.HRAN) -> list[list[str]]:
-    contexts = []
-    for place, line in _lines(path):
-        with _at(place):
-            contexts.append(split_context(line))
-            for turn in newest_turns(contexts[-1], model.config.depth):
-                check_characters(turn)
-    if not contexts:
-        raise ValueError("the context is empty: give one on each line, with __eou__ between turns")
-    return contexts
 
 
 def _prefixes(
@@ -61,9 +26,9 @@ def _prefixes(
     if path is None and (prefix is not None or count is not None or sys.stdin.isatty()):
         return [prefix or ""]
     prefixes = []
-    for place, line in _lines(path or "-"):
+    for place, line in lines_of(path or "-"):
         prefixes.append(line)
-        with _at(place):
+        with at(place):
             Passage(model.tokenizer, [], False).response(line)
     return prefixes or [""]
 
@@ -90,7 +55,7 @@ def generate(
     if isinstance(model, hran.HRAN):
         if count is not None:
             raise click.UsageError("--count is for language models")
-        replies = model.generate_batch(_contexts(contexts or "-", model), **search)
+        replies = model.generate_batch(read_contexts(contexts or "-", model), **search)
     else:
         prefixes = _prefixes(contexts, model, search.pop("prefix", None), count)
         replies = model.generate_batch([p for p in prefixes for _ in range(count or 1)], **search)
@@ -111,13 +76,11 @@ def generate(
 def rank(
     path: str, candidates: str, contexts: str, top: int, by: ranking.By, as_json: bool, **given: Any
 ) -> None:
-    """Order the approved replies in CANDIDATES, one a line, for each context."""
-    if candidates == contexts == "-":
-        raise click.UsageError("CANDIDATES and CONTEXTS cannot both be standard input")
+    """Order the replies in CANDIDATES, one a line or from `hran replies`, for each context."""
+    replies = read_candidates(candidates, contexts)
     model = options.load_as(hran.HRAN, path, given)
-    if not (approved := model.candidates(line.strip() for _, line in _lines(candidates))):
-        raise ValueError(f"{candidates} is empty")
-    for number, context in enumerate(_contexts(contexts, model)):
+    approved = model.candidates(replies)
+    for number, context in enumerate(read_contexts(contexts, model)):
         best = model.rank(context, approved, by=by)[:top]
         if as_json:
             click.echo(json.dumps(list(map(asdict, best))))

@@ -38,7 +38,7 @@ def attention(
     **given: Any,
 ) -> None:
     """Draw where a model looks in a context while it replies, and print the reply."""
-    options.claim(output, [path], given)
+    options.claim([output], [path], given)
     search, model = options.take_search(given), options.load_as(hran.HRAN, path, given)
     response = model.generate(context, **search).text if response is None else response
     found, step = model.attention(context, response), None
@@ -59,7 +59,7 @@ def attention(
 @value("--layer", int, "From 0.  [default: 0]", default=0)
 def gates(path: str, sentence: str, output: str, layer: int, **given: Any) -> None:
     """Draw a language model's gates and state along a sentence."""
-    options.claim(output, [path], given)
+    options.claim([output], [path], given)
     plot_gates(
         options.load_as(hran.LanguageModel, path, given).gates(sentence), output, layer=layer
     )
@@ -76,7 +76,7 @@ def neighbours(
     path: str, word: str, count: int, matrix: Matrix, output: str | None, **given: Any
 ) -> None:
     """List the tokens nearest to a word, by cosine."""
-    options.claim(output, [path], given)
+    options.claim([output], [path], given)
     found = hran.load(path).neighbours(word, count, matrix=matrix)
     if output is not None:
         plot_neighbours(word, found, output)
@@ -92,7 +92,7 @@ def neighbours(
 @options.overwrite
 def export(path: str, output: str, to: str, matrix: Matrix, **given: Any) -> None:
     """Write a model in int8, or its word vectors."""
-    options.claim(output, [path], given)
+    options.claim([output], [path], given)
     if to == "int8":
         hran.load(path).save(output, precision="int8")
     else:

@@ -83,10 +83,10 @@ def load_as(kind: type[ModelT], path: str, options: dict[str, Any]) -> ModelT:
     return kind.load(path, **_running(options))
 
 
-def claim(output: str | None, inputs: list[str], options: dict[str, Any]) -> None:
-    """Reserve the file that a command writes, until the command ends."""
+def claim(outputs: Sequence[str | None], inputs: list[str], options: dict[str, Any]) -> None:
+    """Reserve the files that a command writes, until the command ends."""
     inputs = [*inputs, *(options[name] for name in options.keys() & {"vectors", "language_model"})]
-    reserving = claiming([output], inputs, bool(options.pop("overwrite")))
+    reserving = claiming(outputs, inputs, bool(options.pop("overwrite")))
     click.get_current_context().with_resource(reserving)
 
 

@@ -7,6 +7,7 @@ from array import array
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 
@@ -107,6 +108,11 @@ class Corpus:
     def fingerprint(self) -> int:
         parts = (self.tokens, self.responses, self.depths, self.opens)
         return zlib.crc32(repr([zlib.crc32(part.data) for part in parts]).encode())
+
+    def context(self, response: int) -> list[list[int]]:
+        place = self.responses[response]
+        edges = self.offsets[place - self.depths[response] : place + 1]
+        return [self.tokens[start:stop].tolist() for start, stop in pairwise(edges)]
 
     def gather_targets(self, batch: Ints) -> tuple[Ints, Ints]:
         return self.gather(self.targets[batch], self.targets[batch] + 1)

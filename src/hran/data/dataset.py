@@ -37,10 +37,16 @@ class Dataset:
 
     @classmethod
     def load(
-        cls, data: Data, options: ReadOptions, speaker: str | None = None, required: bool = True
+        cls,
+        data: Data,
+        options: ReadOptions,
+        speaker: str | None = None,
+        required: bool = True,
+        candidates: bool = False,
     ) -> Dataset:
         """A `speaker` who is not `required` gives way to the usual choice if absent."""
-        readings = [read_file(path, options) for path in paths_in(data)] or [_from_memory(data)]
+        readings = [read_file(path, options, candidates=candidates) for path in paths_in(data)]
+        readings = readings or [_from_memory(data)]
         chosen = None
         if speaker is not None and checks.text("speaker", speaker).lower() != speakers.EVERYONE:
             every = [dialogue for reading in readings for dialogue in reading.dialogues]

@@ -92,7 +92,7 @@ def summarize_hiding(details: Details | None, hidden: Hidden) -> str:
     rows = [("hidden", f"{share:.1%} of the responses: {blanks}" if blanks else "nothing found")]
     rows.append(("kept", _counted(Counter(details.kept)) or "no details"))
     if share > MUCH_HIDDEN:
-        rows.append(("", "If these are yours to give out, name them with --keep, or use --no-mask"))
+        rows.append(("", "If hidden ones are yours to give out, use --keep, or --no-mask"))
     return "\n".join(_lines(rows))
 
 

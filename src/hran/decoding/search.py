@@ -30,6 +30,10 @@ class Request(NamedTuple):
     stem: bytes = b""
     stand_ins: Sequence[bytes] = ()  # the spelling of each id past the vocabulary
 
+    @property
+    def key(self) -> int:
+        return zlib.crc32(repr(self.context or self[1:3]).encode())
+
 
 class Found(NamedTuple):
     """A finished hypothesis. `fresh` of its tokens come before it began to repeat itself.
@@ -41,6 +45,7 @@ class Found(NamedTuple):
     log_probs: list[float]
     fresh: int
     ending: str
+    draws: int  # that came to it, if many were made at once
 
 
 class Searcher:
@@ -53,7 +58,7 @@ class Searcher:
         self.guarded = options["no_repeat_ngram_size"] is None
         self._seed = int.from_bytes(os.urandom(8)) if options["seed"] is None else options["seed"]
         self._occurrences: Counter[int] = Counter()
-        self._rules = Rules(
+        self.rules = Rules(
             min_length=options["min_length"],
             max_length=options["max_length"],
             ngram_size=options["no_repeat_ngram_size"] or 0,
@@ -71,10 +76,13 @@ class Searcher:
         """The beam of each request."""
         with self.network.workspace() as workspace:
             for group in self._groups(requests):
-                search = self.begin(workspace, group, known)
-                while search.advance(1 + int(WORK_BETWEEN_SIGNALS / search.work)):
-                    pass
+                self.run(search := self.begin(workspace, group, known))
                 yield from (list(map(Found._make, search.ended(n))) for n in range(len(group)))
+
+    @staticmethod
+    def run(search: Search) -> None:
+        while search.advance(1 + int(WORK_BETWEEN_SIGNALS / search.work)):
+            pass
 
     def stream(
         self, request: Request, beam: list[Found], known: Encodings | None = None
@@ -105,10 +113,10 @@ class Searcher:
         decoder = self.network.decoder(workspace.job(), [r.context for r in requests], known)
         options, openings = self.options, [request[1:] for request in requests]
         if not options["do_sample"]:
-            return Search(decoder, self._rules, self.beams, openings)
+            return Search(decoder, self.rules, self.beams, openings)
         return Search(
             decoder,
-            self._rules,
+            self.rules,
             1,
             openings,
             seeds=list(map(self._seed_for, requests)),
@@ -119,6 +127,6 @@ class Searcher:
 
     def _seed_for(self, request: Request) -> int:
         """Depends on no other request of the batch, yet differs between copies of this one."""
-        key = zlib.crc32(repr(request.context or request[1:3]).encode())
+        key = request.key
         self._occurrences[key] += 1
         return hash((self._seed, key, self._occurrences[key])) % (1 << 64)

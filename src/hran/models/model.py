@@ -19,6 +19,7 @@ from hran.data.corpus import Corpus
 from hran.data.dialogue import mark_responses
 from hran.data.hiding import cast_of
 from hran.models import provenance, tokenizer_file, vectors
+from hran.models.calibration import Calibration
 from hran.networks.first_weights import initial_weights
 from hran.networks.network import ConfigT, Network
 from hran.runtime import tensor_file
@@ -87,6 +88,7 @@ class Model(ABC, Generic[ConfigT, Example]):
         self.unmasked_base = False  # whether it was tuned from a model that saw unmasked text
         self.history: list[Epoch] = []  # of the latest `fit`
         self.record: dict[str, Any] = {}  # hran's version, the options and the data of that
+        self.calibration = Calibration()  # of its suggestions; `fit` makes it stale
         self._training = threading.Lock()
 
     @property
@@ -161,7 +163,10 @@ class Model(ABC, Generic[ConfigT, Example]):
                 self._adopt(*before)
                 raise
             finally:
-                self.record = earlier if self.network is before[0] else self.record
+                if self.network is before[0]:
+                    self.record = earlier
+                else:
+                    self.calibration = Calibration()
                 self._training.release()
 
     def _adopt(self, network: Network[ConfigT], history: list[Epoch]) -> None:
@@ -195,7 +200,8 @@ class Model(ABC, Generic[ConfigT, Example]):
         }
         description |= {"speaker": self.speaker, "unmasked_base": self.unmasked_base}
         description |= {"record": self.record, "history": list(map(asdict, self.history))}
-        tensor_file.write(path, description | more, tensors | vocabulary)
+        description["calibration"], table = self.calibration.parts()
+        tensor_file.write(path, description | more, tensors | vocabulary | table)
 
     @classmethod
     def load(
@@ -212,15 +218,15 @@ class Model(ABC, Generic[ConfigT, Example]):
             weights = FileWeights(Layout(config.shapes(len(tokenizer))), file)
             speaker, record = file.description["speaker"], dict(file.description.get("record", {}))
             history = [Epoch(**epoch) for epoch in file.description.get("history", [])]
+            calibration = Calibration.read(file, len(tokenizer))
         model = cls(config, tokenizer, weights=weights, precision=precision, threads=threads)
         model.speaker, model.unmasked_base = speaker, bool(file.description.get("unmasked_base"))
-        model.record, model.history = record, history
+        model.record, model.history, model.calibration = record, history, calibration
         return model
 
     def __reduce__(self) -> tuple[Any, ...]:
         settings = {"precision": self.precision, "threads": self.threads}
         restore = partial(type(self), weights=dict(self.weights), **settings)  # type: ignore[arg-type]
-        state = {
-            name: vars(self)[name] for name in ("speaker", "unmasked_base", "history", "record")
-        }
+        kept = ("speaker", "unmasked_base", "history", "record", "calibration")
+        state = {name: vars(self)[name] for name in kept}
         return restore, (self.config, self.tokenizer), state

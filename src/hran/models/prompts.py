@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from hran.data.messages import Context, turns_of
 from hran.data.windows import window
+from hran.decoding.search import Request
 from hran.networks.config import Config
 from hran.networks.network import ContextIds
 from hran.text.passages import Passage
@@ -20,6 +21,11 @@ class Prompt(NamedTuple):
     context: ContextIds
     start: Start
     said: Sequence[str] = ()  # lately, by the side that replies
+
+    def request(self, tokenizer: Tokenizer) -> Request:
+        given, _, forced, stem = self.start
+        past = range(len(tokenizer), max(given, default=0) + 1)
+        return Request(self.context, forced, stem, [tokenizer.spell([n], given) for n in past])
 
 
 def newest_turns(context: Context, depth: int) -> list[str]:

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 from hran.decoding.options import settle_search
-from hran.decoding.search import Found, Request, Searcher
+from hran.decoding.search import Found, Searcher
 from hran.models.prompts import Prompt
 from hran.networks.network import Encodings, Ids, Network
 from hran.text.prefixes import place_to_stop, text_after
@@ -53,29 +53,24 @@ class Replier:
         self.searcher = Searcher(network, tokenizer.spelling_table, self.options)
 
     def replies(self, prompts: Sequence[Prompt]) -> list[Reply]:
-        found = self.searcher.finish(list(map(self._request, prompts)), self.known)
+        found = self.searcher.finish(
+            [prompt.request(self.tokenizer) for prompt in prompts], self.known
+        )
         return self._best_of(list(map(self._as_replies, found, prompts)), prompts)
 
     def stream(self, prompt: Prompt) -> Iterator[str]:
         beam: list[Found] = []
         sent = 0
-        for ids in self.searcher.stream(self._request(prompt), beam, self.known):
+        for ids in self.searcher.stream(prompt.request(self.tokenizer), beam, self.known):
             if len(text := text_after(self.tokenizer, prompt.start, ids)) > sent:
                 yield text[sent:]
                 sent = len(text)
         if rest := self._best_of([self._as_replies(beam, prompt)], [prompt])[0].text[sent:]:
             yield rest
 
-    def _request(self, prompt: Prompt) -> Request:
-        given, _, forced, stem = prompt.start
-        past = range(len(self.tokenizer), max(given, default=0) + 1)
-        return Request(
-            prompt.context, forced, stem, [self.tokenizer.spell([n], given) for n in past]
-        )
-
     def _as_replies(self, beam: list[Found], prompt: Prompt) -> list[Reply]:
         replies: dict[Ids, Reply] = {}  # loops that differ may be cut to the same
-        for ids, log_probs, fresh, ending in beam:
+        for ids, log_probs, fresh, ending, _ in beam:
             if ending == "looping":
                 least = max(fresh, len(prompt.start.forced) + self.options["min_length"])
                 length = place_to_stop(

@@ -4,13 +4,12 @@ from __future__ import annotations
 
 import math
 import random
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import partial
 from itertools import chain
 from typing import Any, Unpack
 
-from hran.assist import ranking
 from hran.assist.assistant import HRAN
 from hran.common import checks
 from hran.common.extras import MissingExtraError
@@ -18,7 +17,6 @@ from hran.common.files import StrPath
 from hran.common.options import settle
 from hran.data.dataset import Data, Dataset, load_texts, sentences_in
 from hran.data.readers.reader import ReadOptions
-from hran.data.readers.source import WRONG_RESPONSES
 from hran.data.readers.vectors import read_vectors
 from hran.data.summary import name_some
 from hran.data.windows import Pair, pairs
@@ -26,10 +24,13 @@ from hran.decoding.options import SearchOptions, settle_search
 from hran.models.language_model import LanguageModel
 from hran.networks.network import perplexity_of
 from hran.recipes.metrics import bleu, distinct, embedding_metrics, words
+from hran.recipes.retrieval import Test, drawn_tests, retrieval_figures, tests_in
+from hran.recipes.search_baseline import TURN_WEIGHTS, TfIdfSearch
+from hran.recipes.usefulness import Offer, Trial
+from hran.text.passages import can_read
 from hran.text.stand_ins import Cast
-from hran.text.tokenizer import Tokenizer, is_readable
 
-CANDIDATES = 10
+MOST_TRIED = 2000  # responses, for the figures of suggestions
 
 
 @dataclass(frozen=True)
@@ -43,11 +44,15 @@ class Exchange:
 
 @dataclass(frozen=True)
 class Evaluation:
-    """`metrics` has None for a figure that could not be made, and `notes` says why."""
+    """`metrics` has None for a figure that could not be made, and `notes` says why.
+
+    `offers` is for `hran.plots.plot_usefulness`.
+    """
 
     metrics: dict[str, float | None]
     exchanges: list[Exchange] = field(repr=False)
     notes: list[str]
+    offers: dict[str, list[Offer]] = field(default_factory=dict, repr=False)
 
 
 def evaluate(
@@ -58,13 +63,15 @@ def evaluate(
     perplexity_only: bool = False,
     max_responses: int | None = None,
     vectors: StrPath | None = None,
+    train: Data | None = None,
     read: ReadOptions | None = None,
     **options: Unpack[SearchOptions],
 ) -> Evaluation:
     """Measure a model on data or its files, made ready as for training.
 
     Perplexity is over every response, and the rest over a sample of `max_responses` if that is
-    given. `read` has options of `read_dialogues`; the other options are those of `generate`.
+    given. `train` is the training data, for the search that suggestions are compared with.
+    `read` has options of `read_dialogues`; the other options are those of `generate`.
     A language model gets its perplexity alone.
     """
     if not isinstance(model, HRAN | LanguageModel):
@@ -74,40 +81,78 @@ def evaluate(
         checks.whole("max_responses", max_responses, 1)
     reading, result = settle(ReadOptions, read or {}), Evaluation({}, [], [])
     if isinstance(model, LanguageModel):
-        if speaker is not None or vectors is not None:
-            raise ValueError("speaker and vectors are for dialogue models")
+        if (speaker, vectors, train) != (None, None, None):
+            raise ValueError("speaker, vectors and train are for dialogue models")
         examples: list[Any] = sentences_in(load_texts(data, reading)[0])
     else:
-        dataset = Dataset.load(data, reading, speaker or model.speaker, required=bool(speaker))
+        load = partial(Dataset.load, options=reading, speaker=speaker or model.speaker)
+        dataset = load(data, required=bool(speaker), candidates=not perplexity_only)
         examples = dataset.dialogues
         if dataset.answerers:
             result.notes.append(f"only the turns of {name_some(sorted(dataset.answerers))} count")
-        if unused := sum(file.left_out[WRONG_RESPONSES] for file in dataset.readings):
-            result.notes.append(
-                f"the data's {unused:,} distractors, or candidates labelled 0, are not used; "
-                "recall draws its own from the true responses"
-            )
     corpus: Any = model.encode(examples, skip_long=True)
     if corpus.too_long:
         result.notes.append(f"left out {corpus.too_long:,} utterances past the limit on length")
     result.metrics["perplexity"] = model.perplexity(corpus)
     if isinstance(model, HRAN) and not perplexity_only:
-        readable = partial(_is_readable, model.tokenizer) if corpus.too_long else bool
-        every = sample = list(pairs(examples, model.config.max_context, readable))
+        searched = None if train is None else load(train, required=False).dialogues
+        every = list(pairs(examples, model.config.max_context, partial(can_read, model.tokenizer)))
         rng = random.Random(0)
-        if max_responses is not None and max_responses < len(every):
-            sample = [every[n] for n in sorted(rng.sample(range(len(every)), max_responses))]
+        sample = _sample(every, max_responses, rng)
         _judge_replies(result, model, sample, vectors, options)
-        result.metrics["recall_1_of_10"] = found = recall(model, sample, every, rng)
+        tests = _sample(_tests_of(dataset, model, result.notes), max_responses, rng)
+        _judge_ranking(result, model, tests, drawn_tests([] if tests else sample, every, rng))
         result.metrics["context_swap_rise"] = rise = _swap_rise(model, sample, every, rng)
-        if None in (found, rise):
+        if None in (result.metrics["recall_1_of_10"], rise):
             result.notes.append("recall needs ten different responses, and swapping two dialogues")
+        trial = Trial(model, _sample(sample, max_responses or MOST_TRIED, rng))
+        _judge_suggestions(result, model, trial, every, searched)
     result.metrics["responses"] = len(corpus.responses)
     return result
 
 
-def _is_readable(tokenizer: Tokenizer, turn: str) -> bool:
-    return is_readable(tokenizer, Cast(tokenizer.details, [turn]).turns[0])
+def _sample(items: list[Any], most: int | None, rng: random.Random) -> list[Any]:
+    if most is None or most >= len(items):
+        return items
+    return [items[n] for n in sorted(rng.sample(range(len(items)), most))]
+
+
+def _tests_of(dataset: Dataset, model: HRAN, notes: list[str]) -> list[Test]:
+    """The sets of candidates that the files bring."""
+    offered = [each for reading in dataset.readings for each in reading.candidates or ()]
+    readable = partial(can_read, model.tokenizer)
+    tests = [
+        test
+        for test in tests_in(offered)
+        if any(map(str.strip, context := test[0].context[-model.config.max_context :]))
+        and all(map(readable, [*filter(str.strip, context), *(each.text for each in test)]))
+    ]
+    if tests:
+        notes.append(f"recall is among the data's own candidates, for {len(tests):,} contexts")
+    elif wrong := sum(not each.is_right for each in offered):
+        notes.append(
+            f"the data's {wrong:,} distractors, or candidates labelled 0, are not used, as they "
+            "do not come in tens; recall draws its own from the true responses"
+        )
+    return tests
+
+
+def _judge_ranking(result: Evaluation, model: HRAN, own: list[Test], drawn: list[Test]) -> None:
+    figures = retrieval_figures(model, own or drawn)
+    result.metrics.update(figures if own else {"recall_1_of_10": figures.get("recall_1_of_10")})
+
+
+def _judge_suggestions(
+    result: Evaluation, model: HRAN, trial: Trial, every: list[Pair], train: list[Any] | None
+) -> None:
+    searched = every if train is None else list(pairs(train, len(TURN_WEIGHTS)))
+    trial.compare(TfIdfSearch(searched), of_the_same_data=train is None)
+    if train is None:
+        result.notes.append("the search had only these chats; name the training data to be fair")
+    if not model.calibration.exchanges:
+        result.notes.append(f"the model's confidence is {model.calibration}")
+    result.metrics.update(trial.figures())
+    result.offers.update(trial.offers)
 
 
 def _judge_replies(
@@ -140,26 +185,6 @@ def _judge_replies(
         meant = list(map(words, references))
         known = read_vectors(vectors, set(chain(*said, *meant)))
         result.metrics.update(embedding_metrics(said, meant, known))
-
-
-def recall(
-    model: HRAN,
-    sample: list[Pair],
-    every: list[Pair],
-    rng: random.Random,
-    by: ranking.By = ranking.DEFAULT,
-) -> float | None:
-    """How often the true response ranks above nine others. A tie counts against it."""
-    pool = list({tuple(words(text)): text for _, _, text in every}.values())
-    if len(pool) < CANDIDATES:
-        return None
-    candidates: list[Sequence[str]] = []
-    for _, _, truth in sample:
-        others = [text for text in rng.sample(pool, CANDIDATES) if words(text) != words(truth)]
-        candidates.append([*others[: CANDIDATES - 1], truth])
-    contexts: list[Any] = [context for _, context, _ in sample]
-    rankings = ranking.rank(model, contexts, candidates, model.candidates(chain(*candidates)), by)
-    return sum(ranked[0].index == CANDIDATES - 1 for ranked in rankings) / len(rankings)
 
 
 def _swap_rise(

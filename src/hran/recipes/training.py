@@ -2,16 +2,19 @@
 
 from __future__ import annotations
 
+import math
 import time
 from collections.abc import Iterable, Mapping
 from contextlib import ExitStack
 from dataclasses import asdict, fields
+from itertools import compress
 from pathlib import Path
 from typing import Any, Unpack, cast
 
 import numpy as np
 
 from hran.assist.assistant import HRAN
+from hran.assist.calibrating import calibration_for, sample_exchanges
 from hran.common.files import StrPath
 from hran.common.options import among, settle
 from hran.data.corpus import Corpus
@@ -22,6 +25,8 @@ from hran.data.holding_out import hold_out
 from hran.data.readers.reader import ReadOptions
 from hran.data.readers.vectors import start_from_vectors
 from hran.data.summary import summarize_hiding
+from hran.models.calibration import Calibration
+from hran.models.familiarity import Familiarity
 from hran.models.language_model import LanguageModel
 from hran.models.model import Model
 from hran.models.provenance import plain_options
@@ -41,6 +46,7 @@ from hran.training.report import Report
 from hran.training.state import Epoch
 
 AnyModel = Model[Any, Any]
+CALIBRATING_SHARE = 0.025  # of `max_minutes`
 FIXED_BY_A_BASE = {"tokenizer", "vocab_size", "lowercase", "vectors"}  # beside the config
 
 
@@ -78,6 +84,7 @@ class _Recipe:
         self.config = kind.config(sizes)
         self.threads = ranks.threads(self.options["threads"])
         self.report = Report(self.options["progress"] and ranks.leads)
+        self.unseen: list[Any] = []  # the held-out dialogues, with their details
         self.files = RunFiles(self.options, kind.files(data) + kind.files(self.options["valid"]))
 
     def run(self) -> AnyModel:
@@ -129,6 +136,7 @@ class _Recipe:
         )
         if (minutes := self.options["max_minutes"]) is not None:  # reading was part of the time
             spent = self.ranks.decide(lambda: (time.monotonic() - self.began) / 60)
+            spent += minutes * CALIBRATING_SHARE * isinstance(model, HRAN)
             fitting["max_minutes"] = max(minutes - spent, minutes / 2)
         if self.options["plot"] is not None:
             fitting["callback"] = self._plotting(model, self.options["plot"])
@@ -138,7 +146,15 @@ class _Recipe:
             f"{model.precision} on {model.threads} thread{'s' * (model.threads > 1)}{ranks}"
         )
         model.fit(cast(Any, corpus), valid=cast(Any, valid), **fitting)
+        if isinstance(model, HRAN):
+            model.calibration = self.ranks.decide(lambda: self._calibration(model, corpus))
+            self.report.notice(f"{'confidence':12}{model.calibration}")
         return model
+
+    def _calibration(self, model: HRAN, corpus: Corpus) -> Calibration:
+        seconds = 60 * CALIBRATING_SHARE * (self.options["max_minutes"] or math.inf)
+        familiarity = Familiarity.of(corpus, len(model.tokenizer))
+        return calibration_for(model, sample_exchanges(model, self.unseen), familiarity, seconds)
 
     def _read(self, data: Any) -> Read:
         reading = settle(ReadOptions, among(ReadOptions, self.options))
@@ -162,10 +178,13 @@ class _Recipe:
         self.report.notice(summarize_hiding(details, hidden))
         examples = kind.examples_in(hidden.dialogues)
         if options["valid"] is not None:
-            held_out = kind.examples_in(hide(details, self._read(options["valid"])[0]).dialogues)
+            self.unseen = self._read(options["valid"])[0]
+            held_out = kind.examples_in(hide(details, self.unseen).dialogues)
             told = f"{len(held_out):,} {kind.examples}"
         else:
             examples, held_out = hold_out(examples, options["seed"])
+            held = set(map(id, held_out))
+            self.unseen = list(compress(dialogues, (id(d) in held for d in hidden.dialogues)))
             told = f"{len(held_out):,} held out" if held_out else "none: the data is too small"
         self.report.notice(f"{'validation':12}{told}")
         return details, examples, held_out

@@ -4,6 +4,8 @@ from hran._core.networks.decoder import Decoder
 from hran._core.runtime.team import Sweep
 from hran._core.sweeps.rules import Rules
 
+Start = tuple[Sequence[int], bytes, Sequence[bytes]]
+
 class Search(Sweep):
     @property
     def work(self) -> float: ...
@@ -12,7 +14,7 @@ class Search(Sweep):
         decoder: Decoder,
         rules: Rules,
         beam_size: int,
-        starts: Sequence[tuple[Sequence[int], bytes, Sequence[bytes]]],
+        starts: Sequence[Start],
         *,
         seeds: Sequence[int] | None = None,
         temperature: float = 1,
@@ -20,5 +22,5 @@ class Search(Sweep):
         top_p: float = 1,
     ) -> None: ...
     def advance(self, steps: int) -> bool: ...
-    def ended(self, context: int) -> list[tuple[tuple[int, ...], list[float], int, str]]: ...
+    def ended(self, context: int) -> list[tuple[tuple[int, ...], list[float], int, str, int]]: ...
     def live(self, context: int) -> list[tuple[tuple[int, ...], list[float], int]]: ...

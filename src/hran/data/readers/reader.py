@@ -11,7 +11,7 @@ from hran.common.files import StrPath
 from hran.common.options import Option, documented, settle
 from hran.data.dialogue import Dialogue
 from hran.data.readers import json_records, rows, tables, text_lines
-from hran.data.readers.source import Record, Source, open_source
+from hran.data.readers.source import Candidate, Record, Source, open_source
 from hran.data.readers.system_messages import leave_out_system_messages
 from hran.data.readers.table_header import Columns, Header, find_header, find_text_header
 
@@ -66,6 +66,7 @@ class Reading:
     layout: str = ""
     encoding: str = ""
     left_out: Counter[str] = field(default_factory=Counter)
+    candidates: list[Candidate] | None = None
 
 
 def _recognise(source: Source, options: ReadOptions, lone_turns: bool) -> tuple[str, Header | None]:
@@ -130,9 +131,15 @@ def _trimmed(source: Source, record: Record) -> Dialogue:
     return dialogue.select([n for n, turn in enumerate(turns) if turn])
 
 
-def read_file(file: StrPath | IO[bytes], options: ReadOptions, lone_turns: bool = False) -> Reading:
+def read_file(
+    file: StrPath | IO[bytes],
+    options: ReadOptions,
+    lone_turns: bool = False,
+    candidates: bool = False,
+) -> Reading:
     """With `lone_turns`, a line of plain text, or a row of a table without ids, is a dialogue."""
     with open_source(file, options.get("encoding")) as source:
+        source.candidates = [] if candidates else None
         if not any(line.strip() for line in source.head):
             raise ValueError(f"{source.name} is empty")
         layout, header = _recognise(source, options, lone_turns)
@@ -148,7 +155,9 @@ def read_file(file: StrPath | IO[bytes], options: ReadOptions, lone_turns: bool 
     if not dialogues:
         wanted = "text, only empty turns" if lone_turns else "dialogue of two turns or more"
         raise ValueError(f"{source.name} holds no {wanted}, read as {described}")
-    return Reading(source.name, dialogues, described, source.encoding, +source.left_out)
+    return Reading(
+        source.name, dialogues, described, source.encoding, +source.left_out, source.candidates
+    )
 
 
 def read_dialogues(path: StrPath, **options: Unpack[ReadOptions]) -> list[Dialogue]:

@@ -37,6 +37,14 @@ class Record(NamedTuple):
     person: str | None = None  # the customer's id
 
 
+class Candidate(NamedTuple):
+    """A response that a retrieval corpus offers for a context."""
+
+    context: tuple[str, ...]
+    text: str
+    is_right: bool
+
+
 class Source:
     """`head` is the first lines, for telling the layout. `left_out` counts what readers skip."""
 
@@ -45,6 +53,7 @@ class Source:
         self.suffix = Path(name.lower().removesuffix(".gz")).suffix
         self.left_out: Counter[str] = Counter()
         self.notes: list[str] = []
+        self.candidates: list[Candidate] | None = None  # a list, where they are wanted
         self.record_line = 1  # where the latest JSON value starts
         self._line = 1
         self._start = self._read().removeprefix("\ufeff")
@@ -73,6 +82,12 @@ class Source:
             yield from whole
             unfinished.append(rest)
         yield "".join(unfinished)
+
+    def offer(self, turns: list[str], is_right: bool) -> None:
+        """The last turn is a candidate for the others."""
+        self.left_out[WRONG_RESPONSES] += not is_right
+        if self.candidates is not None:
+            self.candidates.append(Candidate(tuple(turns[:-1]), turns[-1], is_right))
 
     def error(self, line: int, cause: object) -> ValueError:
         return ValueError(f"{self.name}, line {line}: {cause}")

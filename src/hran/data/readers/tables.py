@@ -13,7 +13,7 @@ from hran.data.readers import customers, system_messages
 from hran.data.readers.cells import is_weightless
 from hran.data.readers.ordering import Order
 from hran.data.readers.rows import Rows
-from hran.data.readers.source import WRONG_RESPONSES, Record, Source
+from hran.data.readers.source import Record, Source
 from hran.data.readers.table_header import Columns, Header
 from hran.data.readers.text_lines import END_OF_TURN, is_right, join_messages, split_turns
 
@@ -27,11 +27,17 @@ def read_pairs(source: Source, header: Header, rows: Rows) -> Iterator[Record]:
         raise source.error(header.line, "expected the columns Context and Utterance")
     distractors = [n for n, name in enumerate(header.names) if _DISTRACTOR.match(name)]
     for line, cells in rows:
-        source.left_out[WRONG_RESPONSES] += sum(bool(cells[n]) for n in distractors)
-        if not cells[response] or label is None or is_right(source, line, cells[label]):
-            *earlier, last = split_turns(cells[context]) or [""]
-            answer = join_messages(END_OF_TURN.sub("", cells[response]))
-            turns = [*earlier, last, answer]
+        *earlier, last = split_turns(cells[context]) or [""]
+        answer, *others = (
+            join_messages(END_OF_TURN.sub("", cells[n])) for n in (response, *distractors)
+        )
+        turns = [*earlier, last, answer]
+        right = not cells[response] or label is None or is_right(source, line, cells[label])
+        if label is not None or distractors:
+            source.offer(turns, right)
+        for other in filter(None, others):
+            source.offer([*earlier, last, other], False)
+        if right:
             yield Record(turns, None, range(len(turns)) if _is_weightless(cells, weight) else ())
 
 

@@ -10,7 +10,7 @@ from itertools import compress, groupby
 
 from hran.data.messages import turns_of
 from hran.data.readers import internal
-from hran.data.readers.source import WRONG_RESPONSES, Record, Source
+from hran.data.readers.source import Record, Source
 
 END_OF_UTTERANCE = re.compile("__eou__", re.IGNORECASE)
 END_OF_TURN = re.compile("__eot__", re.IGNORECASE)
@@ -62,9 +62,7 @@ def is_right(source: Source, line: int, label: str) -> bool:
     """Whether a retrieval corpus labels a row's response as the true one."""
     if not _LABEL.fullmatch(label := label.strip().lower()):
         raise source.error(line, f"the label must be 0 or 1, not {label[:20]!r}")
-    if wrong := label[0] in "0f":
-        source.left_out[WRONG_RESPONSES] += 1
-    return not wrong
+    return label[0] not in "0f"
 
 
 def read_eou(source: Source) -> Iterator[Record]:
@@ -82,9 +80,11 @@ def read_tabs(source: Source) -> Iterator[Record]:
 def read_douban(source: Source) -> Iterator[Record]:
     for number, line in enumerate(source.lines(), 1):
         label, *turns = split_cells(line.strip())
-        if turns and is_right(source, number, label):
-            yield Record(turns)
-        elif label and not turns:
+        if turns:
+            source.offer(turns, right := is_right(source, number, label))
+            if right:
+                yield Record(turns)
+        elif label:
             yield Record([label])
 
 

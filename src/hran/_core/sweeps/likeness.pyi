@@ -1,0 +1,3 @@
+from hran.common.arrays import Floats, Ints
+
+def likeness(words: Ints, offsets: Ints, has: Floats, sizes: Floats) -> Floats: ...
