@@ -42,10 +42,11 @@ def data(files: tuple[str, ...], speaker: str | None, mask: bool | None, **given
 @click.argument("path", metavar="[MODEL]", required=False)
 def info(path: str | None) -> None:
     """Show the kernel set and the threads, and a model's settings and making."""
+    replying, training = resolve_precision("auto"), resolve_precision("auto", training=True)
     rows: dict[str, Any] = {
         "hran": hran.__version__,
         "kernel set": f"{simd.selected()} (of {', '.join(simd.supported())})",
-        "auto precision": resolve_precision("auto"),
+        "auto precision": f"{replying}; {training} to train",
         "threads": resolve_threads(None) if team.OPENMP else "1 (built without OpenMP)",
     }
     if path is not None:

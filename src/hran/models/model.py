@@ -79,9 +79,7 @@ class Model(ABC, Generic[ConfigT, Example]):
         layout = Layout(config.shapes(len(tokenizer)))
         if weights is None:
             weights = initial_weights(layout, checks.whole("seed", seed, 0))
-        engine = Engine(
-            adopt(layout, weights), resolve_precision(precision), resolve_threads(threads)
-        )
+        engine = Engine(adopt(layout, weights), precision, resolve_threads(threads))
         engine.pack()
         self.network = self.network_type(config, engine)
         self.speaker: str | None = None  # whose turns it learnt, if the user named one
@@ -98,7 +96,7 @@ class Model(ABC, Generic[ConfigT, Example]):
 
     @property
     def precision(self) -> str:
-        """The number format of the products, with "auto" settled."""
+        """The number format of its replies and scores, with "auto" settled."""
         return self.network.precision
 
     @property
@@ -208,7 +206,8 @@ class Model(ABC, Generic[ConfigT, Example]):
         cls, path: StrPath | ModelFile, *, precision: Precision = "auto", threads: int | None = None
     ) -> Self:
         """As `hran.load`, but the file must hold this kind of model."""
-        precision, threads = resolve_precision(precision), resolve_threads(threads)
+        resolve_precision(precision)  # so that a wrong one is not taken for damage to the file
+        threads = resolve_threads(threads)
         file = path if isinstance(path, ModelFile) else ModelFile(path)
         if (kind := file.description.get("model")) != cls.kind:
             raise ValueError(f"{file.path} holds a model of kind {kind}, not {cls.__name__}")
@@ -225,7 +224,7 @@ class Model(ABC, Generic[ConfigT, Example]):
         return model
 
     def __reduce__(self) -> tuple[Any, ...]:
-        settings = {"precision": self.precision, "threads": self.threads}
+        settings = {"precision": self.network.engine.asked_precision, "threads": self.threads}
         restore = partial(type(self), weights=dict(self.weights), **settings)  # type: ignore[arg-type]
         kept = ("speaker", "unmasked_base", "history", "record", "calibration")
         state = {name: vars(self)[name] for name in kept}

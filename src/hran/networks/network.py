@@ -46,7 +46,8 @@ class Network(ABC, Generic[ConfigT]):
         self.vocabulary = engine.weights.layout.shapes["embedding"][0]
 
     def with_weights(self, weights: Weights, packed: Parameters | None = None) -> Self:
-        return type(self)(self.config, Engine(weights, self.precision, self.threads, packed))
+        engine = Engine(weights, self.engine.asked_precision, self.threads, packed)
+        return type(self)(self.config, engine)
 
     def workspace(self) -> AbstractContextManager[Workspace]:
         return self.engine.workspace()

@@ -140,10 +140,11 @@ class _Recipe:
             fitting["max_minutes"] = max(minutes - spent, minutes / 2)
         if self.options["plot"] is not None:
             fitting["callback"] = self._plotting(model, self.options["plot"])
+        precision = model.network.engine.training_precision
         ranks = f" in each of {self.ranks.size} ranks" if self.ranks.size > 1 else ""
         self.report.notice(
             f"{'model':12}{model.parameter_count:,} weights and {len(model.tokenizer):,} tokens; "
-            f"{model.precision} on {model.threads} thread{'s' * (model.threads > 1)}{ranks}"
+            f"{precision} on {model.threads} thread{'s' * (model.threads > 1)}{ranks}"
         )
         model.fit(cast(Any, corpus), valid=cast(Any, valid), **fitting)
         if isinstance(model, HRAN):
@@ -207,7 +208,7 @@ class _Recipe:
         model.speaker = options.get("speaker")
         own = {name: value for name, value in self.named.items() if name not in self.fitting}
         own |= {
-            "precision": model.precision,
+            "precision": model.network.engine.training_precision,
             "threads": model.threads,
             "tuned": "init" in self.named,
         }

@@ -16,14 +16,17 @@ from hran.runtime.weights import Weights
 
 Precision = Literal["auto", "float32", "bfloat16", "int8"]
 PRECISIONS = get_args(Precision)
+WITHOUT_FAST_INT8 = ("portable", "neon-base")  # kernel sets
 KEPT_BYTES = 96 << 20  # of idle arenas in the whole process; the rest go back to the system
 HUGE_PAGE = 2 << 20  # which an arena may hold beyond what it has handed out
 
 
-def resolve_precision(precision: Precision) -> Precision:
-    simd.selected()
+def resolve_precision(precision: Precision, training: bool = False) -> Precision:
+    kernel_set = simd.selected()
     if checks.one_of("precision", precision, PRECISIONS) != "auto":
         return precision
+    if not training and kernel_set not in WITHOUT_FAST_INT8:
+        return "int8"
     return "bfloat16" if simd.has_native_bfloat16() else "float32"
 
 
@@ -60,7 +63,7 @@ class Workspace:
 
 
 class Engine:
-    """The weights are packed when they are first needed."""
+    """The weights are packed when they are first needed, unless training has left them so."""
 
     def __init__(
         self,
@@ -69,8 +72,10 @@ class Engine:
         threads: int,
         parameters: Parameters | None = None,
     ) -> None:
-        self.weights, self.precision, self.threads = weights, precision, threads
-        self._parameters = parameters
+        self.weights, self.asked_precision, self.threads = weights, precision, threads
+        self.precision = resolve_precision(precision)
+        self.training_precision = resolve_precision(precision, training=True)
+        self._parameters = parameters if self.precision == self.training_precision else None
 
     def pack(self) -> Parameters:
         parameters = self._parameters

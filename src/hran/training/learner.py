@@ -26,7 +26,7 @@ class Learner:
     def __init__(
         self, network: Network[Any], optimizer: str = "adam", average: bool = False
     ) -> None:
-        if network.precision == "int8":
+        if (precision := network.engine.training_precision) == "int8":
             raise ValueError("int8 is for inference; train in float32 or bfloat16")
         self.network, self.layout = network, network.weights.layout
         size = self.layout.size
@@ -38,7 +38,7 @@ class Learner:
         if average:
             self.result[:] = self.weights
 
-        self.parameters = self.layout.new_parameters(network.precision)
+        self.parameters = self.layout.new_parameters(precision)
         self.parameters.begin_training(self.weights, self.gradient)
         self.optimizer = Optimizer(self.parameters, self.state, optimizer, network.threads)
         self.optimizer.load(self.weights)
