@@ -31,3 +31,7 @@ def test_the_table_of_ablations(tmp_path):
     table = run(tmp_path, "ablations.py", "train.txt --valid valid.txt --epochs 1 --hidden-size 8")
     assert table.startswith("1 of 3 validation dialogues do not repeat")
     assert table.count(" M |") == 6
+
+
+def test_the_server_stands_a_short_soak(tmp_path, support_path, support_log):
+    assert "200: " in run(tmp_path, "soak.py", f"{support_path} {support_log} --minutes 0.03")

@@ -10,7 +10,7 @@ from typing import Any
 import click
 
 import hran
-from hran.cli import audit, chat, describe, evaluate, generate, inside, suggest, train
+from hran.cli import audit, chat, describe, evaluate, generate, inside, serve, suggest, train
 from hran.common import errors
 
 
@@ -41,6 +41,7 @@ for command in (
     suggest.replies,
     suggest.calibrate,
     chat.chat,
+    serve.serve,
     evaluate.evaluate,
     audit.audit,
     describe.data,

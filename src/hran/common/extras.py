@@ -6,6 +6,7 @@ import importlib
 from typing import Any
 
 EXTRAS = {"matplotlib": "plot", "sacrebleu": "eval", "mpi4py": "mpi"}
+EXTRAS |= dict.fromkeys(["starlette", "uvicorn", "prometheus_client"], "serve")
 
 
 class MissingExtraError(ImportError):
@@ -19,7 +20,8 @@ def require(module: str) -> Any:
     except (ImportError, RuntimeError) as error:
         if isinstance(error, ModuleNotFoundError) and error.name in (package, module):
             raise MissingExtraError(
-                f"this needs {package}, the `{EXTRAS[package]}` extra: pip install {package}"
+                f"this needs {package}, the `{EXTRAS[package]}` extra: "
+                f'pip install ".[{EXTRAS[package]}]" in hran\'s folder, or pip install {package}'
             ) from None
         if package != "mpi4py":
             raise

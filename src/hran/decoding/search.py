@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import zlib
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from hran._core.sweeps.rules import Rules
@@ -57,6 +57,7 @@ class Searcher:
         self.network, self.options, self.beams = network, options, beams_of(options)
         self.guarded = options["no_repeat_ngram_size"] is None
         self._seed = int.from_bytes(os.urandom(8)) if options["seed"] is None else options["seed"]
+        self.pause: Callable[[], None] = lambda: None  # between steps; it may raise, to give up
         self._occurrences: Counter[int] = Counter()
         self.rules = Rules(
             min_length=options["min_length"],
@@ -79,10 +80,9 @@ class Searcher:
                 self.run(search := self.begin(workspace, group, known))
                 yield from (list(map(Found._make, search.ended(n))) for n in range(len(group)))
 
-    @staticmethod
-    def run(search: Search) -> None:
+    def run(self, search: Search) -> None:
         while search.advance(1 + int(WORK_BETWEEN_SIGNALS / search.work)):
-            pass
+            self.pause()
 
     def stream(
         self, request: Request, beam: list[Found], known: Encodings | None = None
