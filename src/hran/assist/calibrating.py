@@ -26,7 +26,7 @@ LEAST_EXCHANGES, MOST_EXCHANGES = 30, 1500
 TYPED_ONE_IN = 4
 PRIOR = 3.0  # draws a curve towards the usual one, about as hard as a dozen cases would
 # The thresholds are the lowest at which so much of what is offered is right, and at least FLOOR.
-USABLE_WHEN_SHOWN, ACCEPTED = 0.8, 0.75
+USABLE_WHEN_SHOWN, ACCEPTED = 0.78, 0.73
 FLOOR = 0.2
 
 

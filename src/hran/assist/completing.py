@@ -7,7 +7,6 @@ import re
 from collections.abc import Callable, Iterator
 
 from hran.assist.drafts import guesses_in, unsure
-from hran.assist.filling import BLANK
 from hran.assist.occasion import Occasion
 from hran.assist.suggesting import Suggestion
 from hran.common import checks
@@ -16,11 +15,12 @@ from hran.models.calibration import Curve
 from hran.models.prompts import Prompt
 from hran.text.details.scripts import UNSPACED
 from hran.text.prefixes import start_for
+from hran.text.stand_ins import BLANK
 from hran.text.tokenizer import check_characters
 
 # A wrong end spoils the whole offer, and a right one saves just one more key than a second offer.
 # So an offer goes on only while it keeps this share of the chance of its first word.
-KEPT_CHANCE = 0.8
+KEPT_CHANCE = 0.9
 MOST_TYPED = 300  # characters of one reply, in a trial
 NOTHING = Suggestion("", 0.0)
 _IN_A_WORD = re.compile(rf"(?<=[^\W{UNSPACED}])['’]?[^\W{UNSPACED}]|(?<=\w['’])\w|(?<=\d[:.,])\d")

@@ -4,15 +4,15 @@ from __future__ import annotations
 
 import math
 from bisect import bisect_left, bisect_right
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Container, Iterator, Sequence
-from itertools import accumulate
+from itertools import accumulate, compress
 from typing import NamedTuple
 
 import numpy as np
 
 from hran.assist.likeness import USABLE
-from hran.common.arrays import Flags, Floats
+from hran.common.arrays import Floats
 from hran.decoding.guessing import DRAWS, Drawer
 from hran.decoding.search import Found
 from hran.models.dialogue_model import DialogueModel
@@ -21,6 +21,7 @@ from hran.networks.network import Encodings
 from hran.text.details import Span
 from hran.text.passages import Passage, with_blanks_at
 from hran.text.prefixes import Start
+from hran.text.stand_ins import BLANK
 
 SURE = 0.8  # of a detail that the conversation has not given
 WITNESSES = 3  # draws, before their agreeing on a detail counts
@@ -29,21 +30,28 @@ EXACTNESS = 0.2  # the weight of the likeness itself, which decides among texts 
 
 
 class Drafts(NamedTuple):
-    """The different `texts` of the draws, and the `shares` of the draws that they had.
+    """The different `draws`, which stand for what the agent may send, and their `shares`.
 
-    `blanked` has them with a blank for every detail. The model ended the `whole` ones itself.
+    The agent sends no blank, so where a draw had one it has a word that matches nothing. `blanked`
+    has them with blanks for the conversation's details, as approved replies do. `texts` are those
+    that could be suggested: whole ones, with blanks for their guesses.
     """
 
     texts: list[str]
+    draws: list[str]
     blanked: list[str]
     shares: Floats
-    whole: Flags
 
-    def covered(self, likeness: Floats) -> Floats:
-        """For each row of [texts, drafts], the share of the draws that its text would serve."""
-        serves = np.clip((likeness - (USABLE - RAMP / 2)) / RAMP, 0, 1)
-        serves += EXACTNESS * (likeness - serves)
+    def covered(self, serves: Floats) -> Floats:
+        """For each row of [texts, draws], the share of the draws that it serves."""
         return np.einsum("td,d->t", serves, self.shares)  # type: ignore[no-any-return]
+
+
+def serving(likeness: Floats) -> Floats:
+    """How far a text of this likeness serves for a draw, from 0 to 1."""
+    serves: Floats = np.clip((likeness - (USABLE - RAMP / 2)) / RAMP, 0, 1)
+    serves += EXACTNESS * (likeness - serves)
+    return serves
 
 
 class Guess(NamedTuple):
@@ -66,20 +74,17 @@ def _drafts(passage: Passage, beam: list[Found]) -> Drafts:
     details = list(map(passage.details_in, texts))
     guesses = [guesses_in(passage, *each) for each in zip(texts, details, beam, strict=True)]
     agreed = _agreed(guesses, [found.draws for found in beam])
-    shares: dict[str, float] = defaultdict(float)
-    blanked, whole = {}, set()
-    for text, spans, own, found in zip(texts, details, guesses, beam, strict=True):
-        draft = with_blanks_at(text, unsure(own, agreed))
-        shares[draft] += found.draws / DRAWS
-        blanked[draft] = with_blanks_at(text, spans)
-        if found.ending == "closed":
-            whole.add(draft)
-    return Drafts(
-        list(shares),
-        list(blanked.values()),
-        np.array(list(shares.values()), np.float32),
-        np.array([draft in whole for draft in shares]),
-    )
+    offered = [
+        with_blanks_at(t, unsure(own, agreed)) for t, own in zip(texts, guesses, strict=True)
+    ]
+    whole = compress(offered, (found.ending == "closed" for found in beam))
+    draws = [BLANK.sub(lambda blank: "_" * len(blank[0]), text) for text in texts]
+    blanked = [
+        with_blanks_at(draw, set(spans) - {guess.span for guess in own})
+        for draw, spans, own in zip(draws, details, guesses, strict=True)
+    ]
+    shares = np.array([found.draws / DRAWS for found in beam], np.float32)
+    return Drafts(list(dict.fromkeys(whole) or dict.fromkeys(offered)), draws, blanked, shares)
 
 
 def guesses_in(passage: Passage, text: str, spans: list[Span], found: Found) -> list[Guess]:

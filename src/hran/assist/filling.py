@@ -3,15 +3,13 @@
 from __future__ import annotations
 
 import math
-import re
 from collections import defaultdict
 from collections.abc import Sequence
 
 from hran.assist.occasion import Occasion, score_together
 from hran.text.passages import Passage
-from hran.text.stand_ins import BLANKS
+from hran.text.stand_ins import BLANK
 
-BLANK = re.compile(f"({'|'.join(BLANKS)})")
 MOST_FILLERS = 8  # of a kind: the newest
 MOST_BLANKS = 8  # of a reply; any more stay blank
 ODDS_OF_A_BLANK = 0.25  # whoever approved a blank mostly meant something that has been said

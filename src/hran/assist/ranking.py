@@ -9,7 +9,8 @@ from typing import Any, Literal, get_args
 
 import numpy as np
 
-from hran.assist.filling import BLANK, filled
+from hran.assist.drafts import serving
+from hran.assist.filling import filled
 from hran.assist.likeness import USABLE, Bags
 from hran.assist.occasion import Occasion, draft_together, score_together
 from hran.common import checks
@@ -17,6 +18,7 @@ from hran.common.arrays import Floats
 from hran.models.dialogue_model import DialogueModel
 from hran.networks.network import Ids, Network
 from hran.text.passages import Passage
+from hran.text.stand_ins import BLANK
 from hran.text.tokenizer import EOS
 
 By = Literal["fit", "gain", "mean", "log_prob"]
@@ -118,10 +120,10 @@ def _scored(
 
 def covered_by(occasion: Occasion, candidates: Candidates) -> Floats:
     drafts = occasion.drafts
-    likeness = candidates.bags.against(drafts.texts)
+    likeness = candidates.bags.against(drafts.draws)
     if candidates.has_blanks:
         np.maximum(likeness, candidates.bags.against(drafts.blanked), out=likeness)
-    return drafts.covered(likeness)
+    return drafts.covered(serving(likeness))
 
 
 def _bonus(gains: Iterable[Ranked], among: int) -> Floats:

@@ -8,7 +8,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from hran.assist import ranking
-from hran.assist.likeness import Bags
+from hran.assist.drafts import serving
+from hran.assist.likeness import USABLE, Bags
 from hran.assist.occasion import Occasion
 from hran.common import checks
 from hran.decoding.guessing import DRAWS
@@ -31,19 +32,27 @@ class Suggestion:
 
 
 def estimates(occasion: Occasion, n: int) -> list[tuple[str, float]]:
-    """The drafts that serve the most other draws, with the share that each does."""
-    drafts = occasion.drafts
-    bags = Bags(drafts.texts)
-    covered = drafts.covered(bags.against_own(range(len(drafts.texts))))
-    covered = np.clip((covered * DRAWS - 1) / (DRAWS - 1), 0, 1)
-    merits = np.where(drafts.whole | ~drafts.whole.any(), covered, -np.inf)
-    return [(drafts.texts[place], float(covered[place])) for place in bags.different(merits, n)]
+    """Each is the draft that serves the most draws which the earlier ones do not.
+
+    It comes with the share of all the other draws that it serves.
+    """
+    drafts, bags = occasion.drafts, Bags(occasion.drafts.texts)
+    serves = serving(bags.against(drafts.draws))
+    shares = np.clip((drafts.covered(serves) * DRAWS - 1) / (DRAWS - 1), 0, 1).tolist()
+    left = np.ones(len(drafts.texts), bool)
+    found: list[tuple[str, float]] = []
+    while len(found) < n and left.any():
+        best = int(np.where(left, drafts.covered(serves), -1).argmax())
+        found.append((drafts.texts[best], shares[best]))
+        left &= bags.against_own([best])[:, 0] < USABLE
+        serves *= 1 - serves[best]
+    return found
 
 
 def _approved(occasion: Occasion, n: int, among: ranking.Candidates) -> list[tuple[str, float]]:
     texts = list(dict.fromkeys(ranking.best_fits(occasion, among, n))) if among else []
     covered = ranking.covered_by(occasion, ranking.Candidates(texts)).clip(0, 1).tolist()
-    return sorted(zip(texts, covered, strict=True), key=lambda pair: -pair[1])
+    return list(zip(texts, covered, strict=True))
 
 
 def suggest(
@@ -58,4 +67,5 @@ def suggest(
         return []
     pairs = estimates(occasion, n) if approved is None else _approved(occasion, n, approved)
     found = [Suggestion(text, curve(estimate)) for text, estimate in pairs]
+    found.sort(key=lambda one: -one.confidence)
     return [one for one in found if found[0].confidence >= first and one.confidence >= others]

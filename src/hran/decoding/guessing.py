@@ -14,7 +14,7 @@ from hran.networks.network import Encodings, Network
 from hran.runtime.engine import Workspace
 
 DRAWS = 32
-TEMPERATURE = 0.65  # a little sharper than the model, since so few draws must find its modes
+TEMPERATURE = 0.7  # a little sharper than the model, since so few draws must find its modes
 LEAST_LIKELY = 0.2  # of a completion that is worth following further
 LONGEST_DRAW, LONGEST_COMPLETION = 512, 64  # tokens
 

@@ -8,7 +8,6 @@ from typing import Any, Self
 
 from hran.assist.assistant import HRAN
 from hran.assist.completing import complete
-from hran.assist.filling import BLANK
 from hran.assist.occasion import Occasion, draft_together
 from hran.assist.ranking import LEADERS, Candidates
 from hran.assist.suggesting import suggest
@@ -17,6 +16,7 @@ from hran.server.batching import Job
 from hran.server.errors import blaming
 from hran.server.fields import Fields, turns_in
 from hran.text.passages import Passage
+from hran.text.stand_ins import BLANK
 
 
 def parts_of(passage: Passage, text: str) -> Iterator[dict[str, str]]:

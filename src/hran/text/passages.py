@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 
 from hran.common import checks
@@ -29,10 +29,10 @@ def joined_names(text: str, spans: Sequence[Span]) -> list[Span]:
     return found
 
 
-def with_blanks_at(text: str, spans: Sequence[Span]) -> str:
+def with_blanks_at(text: str, spans: Iterable[Span]) -> str:
     pieces: list[str] = []
     done = 0
-    for start, end, kind, _ in spans:
+    for start, end, kind, _ in sorted(spans):
         pieces += text[done:start], f"<{kind}>"
         done = end
     return re.sub("<name>( <name>)+", "<name>", "".join([*pieces, text[done:]]))

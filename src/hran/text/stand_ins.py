@@ -15,6 +15,7 @@ from hran.text.details import Details, Span
 
 KINDS = ("email", "phone", "number", "name", "link")  # mark n is of kind n % 5
 BLANKS = tuple(f"<{kind}>" for kind in KINDS)
+BLANK = re.compile(f"({'|'.join(BLANKS)})")
 FIRST_MARK = 0xF0000
 MARKS_OF_A_KIND = (0x110000 - FIRST_MARK) // len(KINDS)  # past that, they come round again
 MARK = re.compile("([\U000f0000-\U0010ffff])")
