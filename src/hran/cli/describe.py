@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 from dataclasses import asdict
 from typing import Any
 
@@ -20,17 +21,33 @@ from hran.data.summary import first_dialogue, name_some, summarize, summarize_hi
 from hran.runtime.engine import resolve_precision
 from hran.runtime.threads import resolve_threads
 
+TURN_KEYS = ("speaker", "text", "response")
+
 
 @click.command()
 @click.argument("files", nargs=-1, required=True, metavar="DATA...")
+@options.switch("--json as_json", "Print each dialogue instead, as a line of JSON.")
 @options.speaker
 @options.of(hran.TrainOptions, "mask")
 @options.of(DetailOptions)
 @options.reading
-def data(files: tuple[str, ...], speaker: str | None, mask: bool | None, **given: Any) -> None:
+def data(
+    files: tuple[str, ...],
+    speaker: str | None,
+    mask: bool | None,
+    as_json: bool | None,
+    **given: Any,
+) -> None:
     """Show what training would understand of some files."""
     rules = settle(DetailOptions, options.take(given, DetailOptions))
     dataset = Dataset.load(files, settle(ReadOptions, given), speaker)
+    if as_json:
+        for dialogue in (
+            d for reading in dataset.readings for d in reading.dialogues if len(d) > 1
+        ):
+            turns = zip(dialogue.speakers, dialogue, [False, *dialogue.learnt()[1:]], strict=True)
+            print(json.dumps([dict(zip(TURN_KEYS, turn, strict=True)) for turn in turns]))
+        return
     dialogues: list[Any] = dataset.dialogues
     details = None if mask is False else learn_details(dialogues, rules)
     click.echo(summarize(dataset, detailed=True))

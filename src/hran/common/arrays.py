@@ -25,7 +25,7 @@ def ragged(sequences: Sequence[Sequence[int]]) -> tuple[list[int], list[int]]:
     return list(chain(*sequences)), [0, *accumulate(map(len, sequences))]
 
 
-def common_length(sequences: list[tuple[int, ...]]) -> int:
+def common_length(sequences: list[tuple[Any, ...]]) -> int:
     """Of the start that they all share. The first and the last in order differ soonest."""
     low, high = min(sequences), max(sequences)
     return next((n for n, item in enumerate(low) if item != high[n]), len(low))

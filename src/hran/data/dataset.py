@@ -12,6 +12,7 @@ from hran.common import checks
 from hran.common.files import StrPath
 from hran.data import speakers
 from hran.data.dialogue import Dialogue, mark_responses
+from hran.data.readers.containers import is_frame
 from hran.data.readers.reader import Reading, ReadOptions, read_file
 
 Data = StrPath | Sequence[StrPath] | Iterable[Sequence[str]]
@@ -24,6 +25,10 @@ def paths_in(data: Any, strings_are_paths: bool = True) -> list[StrPath]:
     kinds = str | os.PathLike if strings_are_paths else os.PathLike
     is_paths = isinstance(data, list | tuple) and all(isinstance(item, kinds) for item in data)
     return list(data) if is_paths else []
+
+
+def _exports(data: Any, strings_are_paths: bool = True) -> list[Any]:
+    return [data] if is_frame(data) else paths_in(data, strings_are_paths)
 
 
 @dataclass
@@ -45,7 +50,7 @@ class Dataset:
         candidates: bool = False,
     ) -> Dataset:
         """A `speaker` who is not `required` gives way to the usual choice if absent."""
-        readings = [read_file(path, options, candidates=candidates) for path in paths_in(data)]
+        readings = [read_file(each, options, candidates=candidates) for each in _exports(data)]
         readings = readings or [_from_memory(data)]
         chosen = None
         if speaker is not None and checks.text("speaker", speaker).lower() != speakers.EVERYONE:
@@ -86,7 +91,7 @@ def load_texts(data: Any, options: ReadOptions) -> tuple[list[Sequence[str]], li
 
     A line of plain text, or a string in a list, is a dialogue of one turn.
     """
-    paths = paths_in(data, strings_are_paths=False)
+    paths = _exports(data, strings_are_paths=False)
     if not paths and (names := paths_in(data)) and all(map(os.path.isfile, names)):
         raise ValueError(f"strings in a list are sentences; give files such as {names[0]} as Paths")
     readings = [read_file(path, options, lone_turns=True) for path in paths]

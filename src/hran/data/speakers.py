@@ -38,7 +38,13 @@ def named(dialogues: Iterable[Dialogue], speaker: str) -> frozenset[str]:
 
 
 def answering_side(dialogues: list[Dialogue]) -> frozenset[str] | None:
-    """The speakers who plainly answer, if most dialogues have one who does or one who asks."""
+    """The speakers who plainly answer, if most dialogues have one who does or one who asks.
+
+    Those that the dialogues name themselves, such as an export's owner, come first.
+    """
+
+    if named := frozenset().union(*{dialogue.answerers or frozenset() for dialogue in dialogues}):
+        return named
 
     def usual(names: frozenset[str]) -> bool:
         return 2 * sum(not names.isdisjoint(d.speakers) for d in dialogues) >= len(dialogues)

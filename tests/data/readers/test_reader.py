@@ -255,7 +255,8 @@ def test_what_is_dropped_is_counted(tmp_path):
         ("a.txt", " \n", "is empty"),
         ("a.txt", "alone __eou__\n", "no dialogue of two turns"),
         ("a.gz", gzip.compress(b"a __eou__ b\n" * 99)[:-9], "damaged gzip"),
-        ("a.xlsx", b"PK\x03\x04" + bytes(99), "is not text"),
+        ("a.xlsx", b"PK\x03\x04" + bytes(99), "damaged or unusual zip"),
+        ("a.png", b"\x89PNG" + bytes(99), "is not text"),
     ],
     ids=lambda value: str(value)[:20],
 )

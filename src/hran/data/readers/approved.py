@@ -10,6 +10,7 @@ from typing import IO
 
 from hran.common.files import StrPath
 from hran.data.readers import json_records, rows
+from hran.data.readers.json_scanner import json_items, looks_like_json
 from hran.data.readers.source import Source, open_source
 from hran.data.readers.table_header import Columns, find_header
 
@@ -25,10 +26,10 @@ def as_table(replies: Iterable[tuple[str, int]]) -> str:
 
 
 def _texts(source: Source) -> Iterable[str]:
-    if json_records.looks_like_json(source):
+    if looks_like_json(source):
         return (
             json_records.text_of(source, line, item.get("text") if isinstance(item, dict) else item)
-            for line, item in json_records.top_level(source)
+            for line, item, _ in json_items(source)
         )
     header = find_header(source, COLUMNS)
     column = None if header is None else header.find("text", COLUMNS.text)

@@ -112,7 +112,7 @@ def is_internal(source: Source, line: int, fields: Iterable[tuple[str, Any]]) ->
         if isinstance(value, str):
             if not may_mark(name) or _is_plainly_sent(name, value):
                 continue
-            value = _unpacked(value) if value.startswith("{") else value
+            value = unpacked(value) if value.startswith("{") else value
         if isinstance(value, dict):
             inner = ((f"{name}.{key}", item) for key, item in value.items())
             if is_internal(source, line, inner):
@@ -132,7 +132,7 @@ def is_internal(source: Source, line: int, fields: Iterable[tuple[str, Any]]) ->
     return False
 
 
-def _unpacked(cell: str) -> Any:
+def unpacked(cell: str) -> Any:
     """An object in one cell is JSON, or Python's own notation if pandas wrote it."""
     for parse in (json.loads, ast.literal_eval):
         with suppress(ValueError, SyntaxError, TypeError, MemoryError, RecursionError):

@@ -1,122 +1,67 @@
-"""JSON and JSON Lines: lists of strings, and OpenAI, ShareGPT or KdConv records."""
+"""Records that list a dialogue's turns: as strings, or as in OpenAI's, ShareGPT's or SGD's."""
 
 from __future__ import annotations
 
-import json
 import re
 from collections.abc import Iterable, Iterator
+from itertools import groupby
+from operator import attrgetter
 from typing import Any
 
 from hran.data.messages import SYSTEM, TOOLS
 from hran.data.readers import customers, internal, system_messages
 from hran.data.readers.cells import is_weightless
-from hran.data.readers.source import Record, Source
+from hran.data.readers.source import Item, Record, Source, UnrecognisedError
 
-SUFFIXES = (".json", ".jsonl", ".ndjson")
-MESSAGE_KEYS = ("messages", "conversations", "conversation", "dialogue", "dialog", "turns")
+MESSAGE_KEYS = (
+    "messages",
+    "conversations",
+    "conversation",
+    "dialogue",
+    "dialog",
+    "turns",
+    "utterances",
+)
 TEXT_KEYS = ("content", "value", "text", "message", "utterance", "parts")
 SPEAKER_KEYS = ("role", "from", "speaker", "sender", "author")
+NAME_COLUMNS = "; name the paths of its text, dialogue and speaker, as in --text-column items.body"
 _SURROGATE = re.compile("[\ud800-\udfff]")
-_CONTENT = re.compile(r"\S")
 
 
-def looks_like_json(source: Source) -> bool:
-    start = "".join(source.head[:50]).lstrip()
-    return source.suffix in SUFFIXES or bool(
-        re.match(r'\{\s*"|\[\s*[\[{"]', start) and "__eou__" not in start.lower()
-    )
+def transposed(columns: dict[str, Any]) -> list[dict[str, Any]] | None:
+    """Parallel lists, as a record for each place. A single value goes into them all."""
+    lists = {name: column for name, column in columns.items() if isinstance(column, list)}
+    if len(lists) < 2 or len(set(map(len, lists.values()))) > 1:
+        return None
+    return [
+        columns | dict(zip(lists, row, strict=True)) for row in zip(*lists.values(), strict=True)
+    ]
 
 
-class _Scanner:
-    """Decodes one value at a time, so that a large array is never in memory whole."""
-
-    def __init__(self, source: Source) -> None:
-        self.source, self._chunks = source, source.chunks()
-        self._text, self._at, self.line = "", 0, 1
-        self._decode = json.JSONDecoder().raw_decode
-
-    def _broken(self, line: int, detail: str) -> ValueError:
-        hint = "" if self.source.suffix in SUFFIXES else "; if it is not JSON, name its format"
-        return self.source.error(line, f"broken JSON{detail}{hint}")
-
-    def _move(self, to: int) -> None:
-        self.line += self._text.count("\n", self._at, to)
-        self._at = to
-
-    def _read_more(self) -> bool:
-        """Doubles what is unread, so that a long value is decoded few times."""
-        pieces = [self._text[self._at :]]
-        for chunk in self._chunks:
-            pieces.append(chunk)
-            if (len(pieces) - 1) * len(chunk) >= len(pieces[0]):
-                break
-        self._text, self._at = "".join(pieces), 0
-        return len(pieces) > 1
-
-    def peek(self) -> str:
-        """The next character that is not blank, or "" at the end."""
-        while not (found := _CONTENT.search(self._text, self._at)):
-            self._move(len(self._text))
-            if not self._read_more():
-                return ""
-        self._move(found.start())
-        return found[0]
-
-    def take(self, character: str) -> bool:
-        found = self.peek() == character
-        self._at += found
-        return found
-
-    def value(self) -> tuple[int, Any]:
-        """The next value, after the line that it starts on."""
-        self.peek()
-        while True:
-            try:
-                line, (value, end) = self.line, self._decode(self._text, self._at)
-            except json.JSONDecodeError as error:
-                line = self.line + self._text.count("\n", self._at, error.pos)
-                cut_short = error.pos > len(self._text) - 16 or "Unterminated" in error.msg
-                if not (cut_short and self._read_more()):
-                    start = f", in the record from line {self.line}" * (line > self.line)
-                    raise self._broken(line, f"{start} ({error.msg})") from None
-            except (RecursionError, ValueError):
-                raise self.source.error(self.line, "the JSON is too deep or too large") from None
-            else:
-                self._move(end)
-                self.source.record_line = line
-                return line, value
-
-    def items(self) -> Iterator[tuple[int, Any]]:
-        """Those of the array whose bracket has just been taken."""
-        while not self.take("]"):
-            yield self.value()
-            if not self.take(",") and self.peek() != "]":
-                raise self._broken(self.line, " (Expecting ',' or ']')")
+def turns_in(record: Any) -> list[Any] | None:
+    """The list of a dialogue, or of dialogues."""
+    if not isinstance(record, dict):
+        return record if isinstance(record, list) else None
+    items = _field(record, MESSAGE_KEYS)
+    if isinstance(items, dict):
+        return transposed(items)
+    if items is None or isinstance(items, list):
+        speakers = items and isinstance(items[0], str) and _field(record, ("speakers", "roles"))
+        return (speakers and transposed({"text": items, "role": speakers})) or items
+    return None
 
 
-def top_level(source: Source) -> Iterator[tuple[int, Any]]:
-    """The line and the value of each item of an array, or of each of JSON Lines."""
-    scanner = _Scanner(source)
-    while scanner.peek():
-        yield from scanner.items() if scanner.take("[") else [scanner.value()]
-
-
-def holds_turns(item: Any) -> bool:
-    return isinstance(_field(item, MESSAGE_KEYS) if isinstance(item, dict) else item, list)
-
-
-def read_json(source: Source) -> Iterator[Record]:
-    scanner = _Scanner(source)
-    while scanner.peek():
-        if scanner.take("["):
-            yield from _from_list(source, scanner.items())
+def read_json(source: Source, items: Iterable[Item]) -> Iterator[Record]:
+    for array, some in groupby(items, attrgetter("array")):
+        if array:
+            yield from from_list(source, (item[:2] for item in some))
             continue
-        line, value = scanner.value()
-        if isinstance(value, dict) and _field(value, MESSAGE_KEYS) is None:
-            lists = [item for item in value.values() if isinstance(item, list) and item]
-            if len(lists) == 1:  # such as {"data": [...]}
-                value = value | {"messages": lists[0]}
-        yield from _from_record(source, line, value)
+        for line, value, _ in some:
+            if isinstance(value, dict) and _field(value, MESSAGE_KEYS) is None:
+                lists = [item for item in value.values() if isinstance(item, list) and item]
+                if len(lists) == 1:  # such as {"data": [...]}
+                    value = value | {"messages": lists[0]}
+            yield from _from_record(source, line, value)
 
 
 def _field(record: dict[str, Any], keys: tuple[str, ...]) -> Any:
@@ -129,16 +74,18 @@ def _field(record: dict[str, Any], keys: tuple[str, ...]) -> Any:
 
 
 def _from_record(source: Source, line: int, record: Any) -> Iterator[Record]:
-    items = _field(record, MESSAGE_KEYS) if isinstance(record, dict) else record
-    if not isinstance(items, list):
+    if (items := turns_in(record)) is None:
         found = f"the keys {list(record)[:8]}" if isinstance(record, dict) else repr(record)[:40]
         raise source.error(
-            line, f"expected a list of turns, or 'messages' or 'conversations', but found {found}"
+            line,
+            f"expected a list of turns, or 'messages' or 'conversations', but found {found}"
+            + NAME_COLUMNS,
+            UnrecognisedError,
         )
     if isinstance(record, dict) and internal.is_internal(source, line, record.items()):
         source.left_out["internal dialogues"] += 1
         return iter(())
-    found_records = _from_list(source, ((line, item) for item in items))
+    found_records = from_list(source, ((line, item) for item in items))
     if isinstance(record, dict) and len(record) > 1 and (person := customers.of_record(record)):
         found_records = (each._replace(person=each.person or person) for each in found_records)
     if isinstance(record, dict) and _is_weightless(record):
@@ -146,14 +93,14 @@ def _from_record(source: Source, line: int, record: Any) -> Iterator[Record]:
     return found_records
 
 
-def _from_list(source: Source, items: Iterable[tuple[int, Any]]) -> Iterator[Record]:
+def from_list(source: Source, items: Iterable[tuple[int, Any]]) -> Iterator[Record]:
     """A list holds either the messages of one dialogue, or dialogues."""
     turns: list[str] = []
     speakers: list[str | None] = []
     context_only: list[int] = []
     holds_dialogues = False
     for line, item in items:
-        is_dialogue = holds_turns(item)
+        is_dialogue = turns_in(item) is not None
         if is_dialogue and turns:
             raise source.error(line, "a list stands where a turn should")
         if is_dialogue or holds_dialogues:
@@ -184,7 +131,8 @@ def _message(source: Source, line: int, item: Any) -> tuple[str, str | None] | N
             raise source.error(
                 line,
                 f"expected 'messages' or 'conversations', or a message with 'content', 'value', "
-                f"'text' or 'message', but found the keys {list(item)[:8]}",
+                f"'text' or 'message', but found the keys {list(item)[:8]}{NAME_COLUMNS}",
+                UnrecognisedError,
             )
     return text_of(source, line, content), speaker
 

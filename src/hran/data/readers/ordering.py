@@ -69,6 +69,16 @@ class Order:
             raise self._doubt
         return verdict.places or []
 
+    def seconds(self, lines: list[int], values: list[str]) -> list[float]:
+        """Of times, by the reading of the dates under which they lie closest together."""
+        forms = (self._has_short_dates and self._forms) or times.FORMS[:1]
+        readings = (
+            [self._moment(*row, form) for row in zip(lines, values, strict=True)] for form in forms
+        )
+        return min(
+            ([times.in_seconds(m.clock - m.offset) for m in each] for each in readings), key=span
+        )
+
     def _by_time(self, lines: list[int], values: list[str]) -> Verdict:
         dates = set(map(times.short_date, values)) if self._has_short_dates else {None}
         forms = times.FORMS if dates == {None} else self._forms

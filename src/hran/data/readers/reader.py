@@ -1,39 +1,28 @@
-"""Recognises a file's layout, and reads it with the reader for that."""
+"""The pipeline: from a container to its records, their messages, and dialogues."""
 
 from __future__ import annotations
 
+import os
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from typing import IO, Annotated, Literal, TypedDict, Unpack, cast
+from itertools import chain, compress, count, islice
+from pathlib import PurePath
+from typing import Annotated, Any, Literal, TypedDict, Unpack, cast
 
-from hran.common.files import StrPath
 from hran.common.options import Option, documented, settle
 from hran.data.dialogue import Dialogue
-from hran.data.readers import json_records, rows, tables, text_lines
-from hran.data.readers.source import Candidate, Record, Source, open_source
+from hran.data.readers import json_records, layouts, plain_layouts
+from hran.data.readers.assembly import Assembly, Message
+from hran.data.readers.containers import OTHER_FILES, Container, Member, is_frame
+from hran.data.readers.documents import items_of
+from hran.data.readers.ordering import Order
+from hran.data.readers.plain_layouts import FORMATS
+from hran.data.readers.source import Candidate, Findings, Item, Record, Source, UnrecognisedError
 from hran.data.readers.system_messages import leave_out_system_messages
-from hran.data.readers.table_header import Columns, Header, find_header, find_text_header
+from hran.data.readers.table_header import Columns, Header
 
-FORMATS = {
-    "json": "JSON or JSON Lines",
-    "csv": "a table with one turn a row",
-    "ubuntu": "a table with a context and its response in each row",
-    "eou": "one dialogue a line, with __eou__ after each turn",
-    "tabs": "one dialogue a line, with tabs between turns",
-    "douban": "one dialogue a line after a label, with tabs between turns",
-    "blocks": "one turn a line, with blank lines between dialogues",
-    "lines": "one sentence a line, for a language model",
-}
 SYNONYMS = {"jsonl": "json", "tsv": "csv"}
-_READERS = {
-    "json": json_records.read_json,
-    "eou": text_lines.read_eou,
-    "tabs": text_lines.read_tabs,
-    "douban": text_lines.read_douban,
-    "blocks": text_lines.read_blocks,
-    "lines": text_lines.read_lines,
-}
 
 
 @documented
@@ -46,7 +35,9 @@ class ReadOptions(TypedDict, total=False):
         Option("The layout.", usually="recognised"),
     ]
     encoding: Annotated[str | None, Option("Such as utf-8 or gbk.", usually="recognised")]
-    text_column: Annotated[str | None, Option("A table's column of messages.")]
+    text_column: Annotated[
+        str | None, Option("A table's column of messages, or a path such as comments.body.")
+    ]
     dialogue_column: Annotated[str | None, Option("Its column of dialogue ids.")]
     speaker_column: Annotated[str | None, Option("Its column of speakers.")]
     order_column: Annotated[str | None, Option("Its column of turn numbers or times.")]
@@ -69,97 +60,162 @@ class Reading:
     candidates: list[Candidate] | None = None
 
 
-def _recognise(source: Source, options: ReadOptions, lone_turns: bool) -> tuple[str, Header | None]:
-    layout = SYNONYMS.get(options.get("format") or "", options.get("format"))
-    if layout is None and json_records.looks_like_json(source):
-        layout = "json"
-    if layout == "json":
-        return layout, rows.json_header(source, _columns(options), lone_turns)
-    if layout in _READERS:
-        return layout, None
-    named = layout is not None or _columns(options) != Columns()
-    tabular = named or source.suffix in (".csv", ".tsv")
-    header = find_text_header(source, _columns(options)) if lone_turns and tabular else None
-    header = header or find_header(source, _columns(options))
-    if header is not None and (tabular or not lone_turns or header.heads_a_table(source)):
-        pairs = header.holds_pairs and _columns(options) == Columns()
-        return layout or ("ubuntu" if pairs else "csv"), header
-    lines = text_lines.line_layout(source, "lines" if lone_turns else None)
-    headless = named or (source.suffix == ".csv" and lines not in ("tabs", "douban"))
-    if headless or lines is None:
-        raise ValueError(_why_unrecognised(source, headless, lone_turns))
-    return lines, None
+def _has_parallel_texts(columns: dict[str, Any]) -> bool:
+    lists = Header(1, "", [name for name in columns if isinstance(columns[name], list)])
+    pairs = (("text", "speaker"), ("context", "answer"))
+    return len(lists.names) > 1 and any(None not in map(lists.find, pair) for pair in pairs)
 
 
-def _why_unrecognised(source: Source, headless: bool, lone_turns: bool) -> str:
-    if headless or lone_turns:  # lone turns fail only in what looks like a table
-        first = next(line for line in source.head if line.strip())
-        other = ", or read it in the format lines" if lone_turns else " and its dialogue column"
-        return (
-            f"{source.name} has no header with known column names (it starts {first[:80]!r}); "
-            f"name its text column{other}"
-        )
-    choices = "; ".join(f"{name} ({about})" for name, about in FORMATS.items())
-    return (
-        f"cannot tell where the dialogues in {source.name} begin and end; name its "
-        f"text and dialogue columns if it is a table, or else its format: {choices}"
-    )
+def _by_rows(items: Iterable[Item]) -> Iterator[Item]:
+    """A table that is stored by columns, as pandas and the Hub can, becomes an array of rows."""
+    arrays = count(-1, -1)
+    for item in items:
+        if isinstance(columns := item.value, dict) and json_records.turns_in(columns) is None:
+            rows = None
+            if columns and all(isinstance(each, dict) and "0" in each for each in columns.values()):
+                rows = [
+                    {name: columns[name].get(n) for name in columns}
+                    for n in next(iter(columns.values()))
+                ]
+            elif _has_parallel_texts(columns):
+                rows = json_records.transposed(columns)
+            if rows:
+                array = next(arrays)
+                yield from (Item(item.line, row, array) for row in rows)
+                continue
+        yield item
 
 
-def _records(
-    source: Source, options: ReadOptions, layout: str, header: Header | None, lone_turns: bool
-) -> Iterator[Record]:
-    if header is None:
-        return _READERS[layout](source)
-    if layout == "json":
-        cells = rows.json_rows(source, header, _columns(options))
-    else:
-        cells = rows.csv_rows(source, header, _columns(options))
-    if layout == "ubuntu":
-        return tables.read_pairs(source, header, cells)
-    return tables.read_table(source, header, cells, _columns(options), lone_turns)
+def _watched(source: Source, items: Iterable[Item]) -> Iterator[Item]:
+    for item in items:
+        source.record_line = item.line
+        yield item
 
 
-def _trimmed(source: Source, record: Record) -> Dialogue:
-    turns = [turn.strip() for turn in record.turns]
-    dialogue = Dialogue(
-        turns, record.speakers, context_only=record.context_only, person=record.person
-    )
-    if all(turns):
-        return dialogue
-    source.left_out["empty turns"] += turns.count("")
-    return dialogue.select([n for n, turn in enumerate(turns) if turn])
+class _Reader:
+    """Beside its chats, a product's export has files on its people and settings.
+
+    Those could pass for dialogues in a plain layout, so there only the product's own are read.
+    """
+
+    def __init__(self, options: ReadOptions, lone_turns: bool, findings: Findings) -> None:
+        self.format = SYNONYMS.get(options.get("format") or "", options.get("format"))
+        self.columns, self.lone_turns, self.findings = _columns(options), lone_turns, findings
+        self.assembly = Assembly(findings)
+        self.dialogues: list[Dialogue] = []
+        self.layouts: dict[str, None] = {}
+        self.encodings: dict[str, None] = {}
+        self.unread: list[str] = []
+
+    def read_all(self, data: Any, container: Container) -> None:
+        """The one file that is not in company is opened only once, since it may be a pipe."""
+        errors = [
+            self._read(member, container.holds_several, products_only=container.holds_several)
+            for member in container.members(data)
+        ]
+        if self.unread and self.layouts.keys() <= set(layouts.data_sets.GENERAL):
+            self.unread.clear()
+            members = compress(container.members(data), errors)
+            errors = [self._read(member, True, products_only=False) for member in members]
+            if not self.layouts:
+                raise next(filter(None, errors))
+        self.dialogues += map(self._trimmed, self.assembly.records())
+
+    def _read(self, member: Member, in_company: bool, products_only: bool) -> ValueError | None:
+        name, before = "a file that is not text", len(self.dialogues)
+        try:
+            with member() as source:
+                name = PurePath(source.name).name
+                try:
+                    self._recognise(source, products_only)
+                except RecursionError:
+                    raise source.error(source.record_line, "it is nested too deeply") from None
+                self.encodings[source.encoding] = None
+        except UnrecognisedError as error:
+            if not in_company or len(self.dialogues) > before:
+                raise
+            self.unread.append(name)
+            return error.with_traceback(None)  # which would hold on to the file's head
+        return None
+
+    def _recognise(self, source: Source, products_only: bool) -> None:
+        if source.items is None and not any(line.strip() for line in source.head):
+            raise UnrecognisedError(f"{source.name} is empty")
+        layout, columns, product = self.format, self.columns, None
+        items = items_of(source, layout == "json") if layout in (None, "json") else source.items
+        sample = [] if items is None else list(islice(items := _by_rows(items), layouts.SAMPLE))
+        items = items and _watched(source, chain(sample, items))
+        if columns == Columns() and items is not None:
+            product = layouts.in_records(source, sample, items)
+        elif columns == Columns() and layout in (None, "csv"):
+            product = (None if layout else layouts.in_text(source)) or layouts.in_table(source)
+        if product:
+            self._take(source, product.found)
+            self.layouts[product.name] = None
+        elif products_only:
+            raise UnrecognisedError
+        elif items is None:
+            self._take_plain(
+                source, *plain_layouts.in_text(source, layout, columns, self.lone_turns)
+            )
+        else:
+            self._take_plain(
+                source, *plain_layouts.in_records(source, items, columns, self.lone_turns)
+            )
+
+    def _take(self, source: Source, found: Iterable[Message | Record]) -> None:
+        orders = [Order(source, "time", True)]
+        for each in found:
+            if isinstance(each, Message):
+                self.assembly.add(source, each, orders)
+            else:
+                turns = [json_records.text_of(source, source.record_line, t) for t in each.turns]
+                self.dialogues.append(self._trimmed(each._replace(turns=turns)))
+
+    def _take_plain(self, source: Source, layout: str, records: Iterable[Record]) -> None:
+        start = len(self.dialogues)
+        self.dialogues.extend(map(self._trimmed, records))
+        if self.format is None:
+            plain_layouts.check_for_leftovers(
+                source.name, layout, self.dialogues[start : start + 200]
+            )
+        self.layouts["; ".join([FORMATS[layout], *source.notes])] = None
+
+    def _trimmed(self, record: Record) -> Dialogue:
+        turns = [turn.strip() for turn in record.turns]
+        dialogue = Dialogue(turns, record.speakers, None, record.context_only, record.person)
+        if all(turns):
+            return dialogue
+        self.findings.left_out["empty turns"] += turns.count("")
+        return dialogue.select([n for n, turn in enumerate(turns) if turn])
 
 
 def read_file(
-    file: StrPath | IO[bytes],
-    options: ReadOptions,
-    lone_turns: bool = False,
-    candidates: bool = False,
+    data: Any, options: ReadOptions, lone_turns: bool = False, candidates: bool = False
 ) -> Reading:
     """With `lone_turns`, a line of plain text, or a row of a table without ids, is a dialogue."""
-    with open_source(file, options.get("encoding")) as source:
-        source.candidates = [] if candidates else None
-        if not any(line.strip() for line in source.head):
-            raise ValueError(f"{source.name} is empty")
-        layout, header = _recognise(source, options, lone_turns)
-        records = _records(source, options, layout, header, lone_turns)
-        try:
-            read = [_trimmed(source, record) for record in records]
-        except RecursionError:
-            raise source.error(source.record_line, "the JSON is nested too deeply") from None
-    leave_out_system_messages(source, read, lone_turns)
-    dialogues = [dialogue for dialogue in read if len(dialogue) >= (1 if lone_turns else 2)]
-    source.left_out["dialogues of fewer than two turns"] += len(read) - len(dialogues)
-    described = "; ".join([FORMATS[layout], *source.notes])
+    findings = Findings(candidates=[] if candidates else None)
+    reader = _Reader(options, lone_turns, findings)
+    name = "the data frame" if is_frame(data) else os.fspath(data)
+    reader.read_all(data, container := Container(findings, options.get("encoding")))
+    findings.left_out[OTHER_FILES] = len(container.others)
+    if not reader.layouts:
+        raise ValueError(f"{name} holds no file of text, JSON, XML, YAML, Parquet or a table")
+    read, described = reader.dialogues, " and ".join(reader.layouts)
+    if unread := reader.unread:
+        some = ", ".join(unread[:3]) + ", …" * (len(unread) > 3)
+        findings.left_out[f"files not read as dialogues: {some}"] = len(unread)
+    leave_out_system_messages(findings.left_out, read, lone_turns)
+    owners = frozenset(findings.owners) or None
+    dialogues = [d.answered_by(owners) for d in read if len(d) >= (1 if lone_turns else 2)]
+    findings.left_out["dialogues of fewer than two turns"] += len(read) - len(dialogues)
     if not dialogues:
         wanted = "text, only empty turns" if lone_turns else "dialogue of two turns or more"
-        raise ValueError(f"{source.name} holds no {wanted}, read as {described}")
-    return Reading(
-        source.name, dialogues, described, source.encoding, +source.left_out, source.candidates
-    )
+        raise ValueError(f"{name} holds no {wanted}, read as {described}")
+    encoding = ", ".join(reader.encodings)
+    return Reading(name, dialogues, described, encoding, +findings.left_out, findings.candidates)
 
 
-def read_dialogues(path: StrPath, **options: Unpack[ReadOptions]) -> list[Dialogue]:
-    """The dialogues in a file of any layout that docs/data.md lists, gzipped or not."""
+def read_dialogues(path: Any, **options: Unpack[ReadOptions]) -> list[Dialogue]:
+    """The dialogues in a file, folder, archive or data frame, of any layout in docs/data.md."""
     return read_file(path, settle(ReadOptions, options)).dialogues

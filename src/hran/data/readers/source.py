@@ -8,8 +8,9 @@ import os
 import re
 import zlib
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import closing, contextmanager
+from dataclasses import dataclass, field
 from itertools import chain
 from pathlib import Path
 from typing import IO, Any, NamedTuple
@@ -17,6 +18,7 @@ from typing import IO, Any, NamedTuple
 import chardet
 
 from hran.common.files import StrPath
+from hran.data.readers.swelling import Gunzipped
 
 SAMPLE_BYTES = 1 << 20
 CHUNK_CHARACTERS = 1 << 16
@@ -37,6 +39,14 @@ class Record(NamedTuple):
     person: str | None = None  # the customer's id
 
 
+class Item(NamedTuple):
+    """A value of a file. Those of one top-level array share its number; a lone one has 0."""
+
+    line: int
+    value: Any
+    array: int = 0
+
+
 class Candidate(NamedTuple):
     """A response that a retrieval corpus offers for a context."""
 
@@ -45,21 +55,52 @@ class Candidate(NamedTuple):
     is_right: bool
 
 
-class Source:
-    """`head` is the first lines, for telling the layout. `left_out` counts what readers skip."""
+@dataclass
+class Findings:
+    """What reading an export brings to light, beside its dialogues. Its files share one."""
 
-    def __init__(self, name: str, text: IO[str], encoding: str) -> None:
+    left_out: Counter[str] = field(default_factory=Counter)
+    candidates: list[Candidate] | None = None  # a list, where they are wanted
+    owners: set[str] = field(default_factory=set)  # the speakers whose export it is
+    names: dict[str, str] = field(default_factory=dict)  # of its people, by id
+
+
+class UnrecognisedError(ValueError):
+    """The file may be whole, and just hold something other than dialogues."""
+
+
+class Source:
+    """`head` is the first lines, for telling the layout. `left_out` counts what readers skip.
+
+    A source that is not text has `items` instead. One that `has_company` is of a folder or archive.
+    """
+
+    def __init__(
+        self, name: str, text: IO[str], encoding: str, findings: Findings | None = None
+    ) -> None:
         self.name, self.encoding, self._text = name, encoding, text
         self.suffix = Path(name.lower().removesuffix(".gz")).suffix
-        self.left_out: Counter[str] = Counter()
+        self.findings = findings or Findings()
+        self.left_out, self.has_company = self.findings.left_out, False
+        self.items: Iterator[Item] | None = None
         self.notes: list[str] = []
-        self.candidates: list[Candidate] | None = None  # a list, where they are wanted
-        self.record_line = 1  # where the latest JSON value starts
+        self.record_line = 1  # where the latest record starts
         self._line = 1
         self._start = self._read().removeprefix("\ufeff")
         self.head = self._start.split("\n")
         if len(self.head) > 1 and len(self._start) >= CHUNK_CHARACTERS - 1:
             self.head.pop()  # which may have been cut short
+
+    @classmethod
+    def of_records(cls, name: str, kind: str, records: Iterable[Any], findings: Findings) -> Source:
+        source = cls(name, io.StringIO(), kind, findings)
+        source.items = (Item(row, record, 1) for row, record in enumerate(records, 1))
+        return source
+
+    def close(self) -> None:
+        """It can still make errors."""
+        self._start, self.head = "", []
+        self._text.close()
 
     def _read(self) -> str:
         chunk = self._text.read(CHUNK_CHARACTERS)
@@ -83,29 +124,41 @@ class Source:
             unfinished.append(rest)
         yield "".join(unfinished)
 
+    def numbered_lines(self) -> Iterator[str]:
+        """`lines`, each of which is a record for the sake of errors."""
+        for number, line in enumerate(self.lines(), 1):
+            self.record_line = number
+            yield line
+
     def offer(self, turns: list[str], is_right: bool) -> None:
         """The last turn is a candidate for the others."""
         self.left_out[WRONG_RESPONSES] += not is_right
-        if self.candidates is not None:
-            self.candidates.append(Candidate(tuple(turns[:-1]), turns[-1], is_right))
+        if self.findings.candidates is not None:
+            self.findings.candidates.append(Candidate(tuple(turns[:-1]), turns[-1], is_right))
 
-    def error(self, line: int, cause: object) -> ValueError:
-        return ValueError(f"{self.name}, line {line}: {cause}")
+    def error(self, line: int, cause: object, kind: type[ValueError] = ValueError) -> ValueError:
+        return kind(f"{self.name}, {'line' if self.items is None else 'row'} {line}: {cause}")
 
 
 @contextmanager
-def open_source(file: StrPath | IO[bytes], encoding: str | None = None) -> Iterator[Source]:
+def open_source(
+    file: StrPath | IO[bytes],
+    encoding: str | None = None,
+    name: str | None = None,
+    findings: Findings | None = None,
+) -> Iterator[Source]:
     if isinstance(file, str | os.PathLike):
         with Path(file).open("rb") as opened, open_source(opened, encoding) as source:
             yield source
         return
-    name, stream = str(getattr(file, "name", "the input")), _buffered(file)
+    name, stream = name or str(getattr(file, "name", "the input")), buffered(file)
     try:
         if stream.peek().startswith(b"\x1f\x8b"):
-            stream = _buffered(gzip.GzipFile(fileobj=stream))
+            stream = buffered(Gunzipped(name, stream))
         encoding = encoding or _encoding_of(name, stream.peek())
-        with io.TextIOWrapper(stream, encoding, "surrogateescape") as text:
-            yield Source(name, text, encoding.replace("_", "-"))
+        text = io.TextIOWrapper(stream, encoding, "surrogateescape")
+        with text, closing(Source(name, text, encoding.replace("_", "-"), findings)) as source:
+            yield source
     except (EOFError, zlib.error, gzip.BadGzipFile) as error:
         raise ValueError(f"{name} is a damaged gzip file: {error}") from None
     except UnicodeDecodeError as error:
@@ -118,7 +171,7 @@ def open_source(file: StrPath | IO[bytes], encoding: str | None = None) -> Itera
         raise ValueError(f"{encoding!r} is not a known text encoding") from None
 
 
-def _buffered(file: Any) -> io.BufferedReader[Any]:
+def buffered(file: Any) -> io.BufferedReader[Any]:
     return io.BufferedReader(file, SAMPLE_BYTES)
 
 
@@ -128,7 +181,7 @@ def _encoding_of(name: str, sample: bytes) -> str:
         telling, include_encodings=ENCODINGS, no_match_encoding=None, compat_names=False
     )["encoding"]
     if found is None and b"\0" in sample:
-        raise ValueError(f"{name} is not text; save it as CSV or JSON, or give --encoding")
+        raise UnrecognisedError(f"{name} is not text; save it as CSV or JSON, or give --encoding")
     if found is None or (not found.startswith("utf") and _is_mostly_utf8(telling)):
         return "utf-8"  # whose decoder refuses a damaged line by its number
     return found

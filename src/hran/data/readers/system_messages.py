@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterable
 
 from hran.data.dialogue import Dialogue
 from hran.data.messages import SYSTEM, TOOLS
-from hran.data.readers.source import Source
 from hran.data.speakers import is_answerer
 
 COUNTED_AS = "system and tool messages"
@@ -18,14 +18,16 @@ def silent_speakers(names: Iterable[str | None]) -> set[str]:
     return TOOLS | {SYSTEM} if len(others) > 1 or any(map(is_answerer, others)) else TOOLS
 
 
-def leave_out_system_messages(source: Source, dialogues: list[Dialogue], lone_turns: bool) -> None:
+def leave_out_system_messages(
+    left_out: Counter[str], dialogues: list[Dialogue], lone_turns: bool
+) -> None:
     """In place, to hold one copy."""
     casts = {dialogue.speakers for dialogue in dialogues}
     silent = silent_speakers({name for cast in casts for name in cast})
     spoken = {cast: _spoken(cast, silent, lone_turns) for cast in casts}
     for n, dialogue in enumerate(dialogues):
         if dropped := len(dialogue) - len(places := spoken[dialogue.speakers]):
-            source.left_out[COUNTED_AS] += dropped
+            left_out[COUNTED_AS] += dropped
             dialogues[n] = dialogue.select(places)
 
 

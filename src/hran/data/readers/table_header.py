@@ -84,6 +84,17 @@ class Header:
         return self.find("dialogue") not in (None, self.find("dialogue", "id"))
 
     @property
+    def is_of_one_chat(self) -> bool:
+        """It says who wrote what and when, and has no other column that could part dialogues."""
+        roles = ("text", "speaker", "time", "date")
+        known = {name for role in (*roles, "weight") for name in KNOWN[role]}
+        text, speaker, time, date = map(self.find, roles)
+        is_timed = (time, date) != (None, None)
+        return (
+            is_timed and None not in (text, speaker) and {*map(plain, self.names)} <= known | {""}
+        )
+
+    @property
     def holds_pairs(self) -> bool:
         return (
             None not in (self.find("context"), self.find("response")) and not self.has_dialogue_ids
@@ -101,7 +112,7 @@ def _cells(line: str, delimiter: str) -> list[str]:
     return [cell.strip() for cell in cells]
 
 
-def _candidates(source: Source) -> Iterator[Header]:
+def possible_headers(source: Source) -> Iterator[Header]:
     """The suffix's own delimiter comes first, so that it wins a tie."""
     delimiters = sorted(DELIMITERS, key=lambda mark: (mark == "\t") != (source.suffix == ".tsv"))
     for number, line in enumerate(source.head[:TITLE_LINES], 1):
@@ -120,12 +131,14 @@ def find_header(source: Source, columns: Columns) -> Header | None:
         return len(found & known | marks) + 2 * len(found & given)
 
     return max(
-        (header for header in _candidates(source) if count(header) > 1), key=count, default=None
+        (header for header in possible_headers(source) if count(header) > 1),
+        key=count,
+        default=None,
     )
 
 
 def find_text_header(source: Source, columns: Columns) -> Header | None:
     """The first row, if it names a column of text: all that lone turns need."""
-    first = islice(_candidates(source), len(DELIMITERS))
+    first = islice(possible_headers(source), len(DELIMITERS))
     named = (header for header in first if header.find("text", columns.text) is not None)
     return max(named, key=lambda header: len(header.names), default=None)

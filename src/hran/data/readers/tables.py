@@ -2,14 +2,11 @@
 
 from __future__ import annotations
 
-import io
-import marshal
 import re
 from collections.abc import Iterator
-from itertools import groupby
-from typing import Any
 
-from hran.data.readers import customers, system_messages
+from hran.data.readers import customers
+from hran.data.readers.assembly import Assembly, Message
 from hran.data.readers.cells import is_weightless
 from hran.data.readers.ordering import Order
 from hran.data.readers.rows import Rows
@@ -18,7 +15,6 @@ from hran.data.readers.table_header import Columns, Header
 from hran.data.readers.text_lines import END_OF_TURN, is_right, join_messages, split_turns
 
 _DISTRACTOR = re.compile("distractor|candidate|negative", re.IGNORECASE)
-_ROUNDED_ID = re.compile(r"\d([.,]\d{1,5})?E\+\d\d")
 
 
 def read_pairs(source: Source, header: Header, rows: Rows) -> Iterator[Record]:
@@ -85,7 +81,7 @@ def _places(source: Source, header: Header, columns: Columns, lone_turns: bool) 
     if text is None and columns.text is None and answer is not None:
         text = header.find("context")
     places = {"text": _column(source, header, "text", columns.text) if text is None else text}
-    if header.has_dialogue_ids or columns.dialogue or not lone_turns:
+    if header.has_dialogue_ids or columns.dialogue or not (lone_turns or header.is_of_one_chat):
         places["dialogue"] = _column(source, header, "dialogue", columns.dialogue)
     if speaker is not None:
         places["speaker"] = speaker
@@ -94,80 +90,33 @@ def _places(source: Source, header: Header, columns: Columns, lone_turns: bool) 
     return places
 
 
-def _messages(
-    source: Source, header: Header, rows: Rows, places: dict[str, int]
-) -> Iterator[tuple[int, list[str], str, str]]:
-    """The line, cells, text and speaker of each message."""
-    for line, cells in rows:
-        messages = [
-            (cells[places["text"]], cells[places["speaker"]] if "speaker" in places else "")
-        ]
-        if "answer" in places:
-            messages = [(cells[places["text"]], "user"), (cells[places["answer"]], "assistant")]
-        for text, speaker in messages:
-            if text:
-                yield line, cells, text, speaker
-            else:
-                source.left_out["empty turns"] += 1
-
-
-def _dialogue_id(source: Source, header: Header, line: int, cells: list[str], place: int) -> str:
-    if not (key := cells[place]):
-        raise source.error(line, f"this row has no {header.names[place]}")
-    if _ROUNDED_ID.fullmatch(key):
-        raise source.error(
-            line,
-            f"a spreadsheet has rounded the id {key}, which may merge dialogues; "
-            "export the ids again, as text",
-        )
-    return key
-
-
 def read_table(
     source: Source, header: Header, rows: Rows, columns: Columns, lone_turns: bool
 ) -> Iterator[Record]:
-    places = _places(source, header, columns, lone_turns)
-    orders = _orders(source, header, columns.order) if "dialogue" in places else []
-    waiting: dict[str, bytearray] = {}  # each dialogue's rows, packed: they may be interleaved
-    speakers: set[str] = set()
-    weight = header.find("weight")
-    names, people = tuple(header.names), dict[str, str]()
-    for line, cells, text, name in _messages(source, header, rows, places):
-        values = [_order_value(cells, joined) for _, joined in orders]
-        for (order, _), value in zip(orders, values, strict=True):
-            order.see(value)
-        speakers.add(name.lower())
-        row = marshal.dumps((line, text, name, _is_weightless(cells, weight), *values))
-        key = str(line)
-        if "dialogue" in places:
-            key = _dialogue_id(source, header, line, cells, places["dialogue"])
-        waiting.setdefault(key, bytearray()).extend(row)
-        if key not in people and (person := customers.of_row(names, cells, name)):
-            people[key] = person
+    places, names = _places(source, header, columns, lone_turns), tuple(header.names)
+    key, speaker, answer = map(places.get, ("dialogue", "speaker", "answer"))
+    is_chat, weight = key is None and not lone_turns, header.find("weight")
+    candidates = _orders(source, header, columns.order) if key is not None or is_chat else []
+    orders, assembly = [order for order, _ in candidates], Assembly(source.findings)
+    for source.record_line, cells in rows:
+        name = "" if speaker is None else cells[speaker]
+        message = Message(
+            cells[key] if key is not None else source.name if is_chat else str(source.record_line),
+            cells[places["text"]],
+            name or (None if answer is None else "user"),
+            tuple(_order_value(cells, joined) for _, joined in candidates),
+            person=customers.of_row(names, cells, name),
+            is_chat=is_chat,
+            is_context=_is_weightless(cells, weight),
+            answer="" if answer is None else cells[answer],
+        )
+        if key is not None and not cells[key] and (message.text or message.answer):
+            raise source.error(source.record_line, f"this row has no {names[key]}")
+        assembly.add(source, message, orders)
 
-    chosen = next((n for n, (order, _) in enumerate(orders) if order.usable), None)
-    if orders and chosen is None and columns.order is not None:
-        raise source.error(header.line, f"column {columns.order!r} holds no turn numbers or times")
-    source.notes += [f"{role} in {header.names[place]}" for role, place in places.items()]
-    source.notes.append(f"ordered by {'row' if chosen is None else orders[chosen][0].name}")
-    silent = system_messages.silent_speakers(speakers)  # early, as they may have no turn number
-    for key in list(waiting):
-        held = _unpack(waiting.pop(key))
-        spoken = [row for row in held if row[2].lower() not in silent]
-        source.left_out[system_messages.COUNTED_AS] += len(held) - len(spoken)
-        if chosen is not None and len(spoken) > 1:
-            ranks = orders[chosen][0].sort([r[0] for r in spoken], [r[4 + chosen] for r in spoken])
-            if "answer" in places:  # the two turns of a row stay in their order
-                lines = [row[0] for row in spoken]
-                ranks = [n for _, same in groupby(ranks, lines.__getitem__) for n in sorted(same)]
-            spoken = [spoken[n] for n in ranks]
-        context_only = [n for n, row in enumerate(spoken) if row[3]]
-        turns, said_by = [row[1] for row in spoken], [row[2] or None for row in spoken]
-        yield Record(turns, said_by, context_only, people.get(key))
-
-
-def _unpack(packed: bytearray) -> list[tuple[Any, ...]]:
-    stream, rows = io.BytesIO(packed), []
-    while stream.tell() < len(packed):
-        rows.append(marshal.load(stream))
-    return rows
+    chosen = next((order.name for order in orders if order.usable), None)
+    if orders and chosen is None and (columns.order is not None or is_chat):
+        raise source.error(header.line, f"column {orders[0].name!r} holds no turn numbers or times")
+    source.notes += [f"{role} in {names[place]}" for role, place in places.items()]
+    source.notes.append(f"ordered by {chosen or 'row'}" + ", and cut at gaps" * is_chat)
+    return assembly.records()

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from itertools import compress, groupby
+from itertools import chain, compress, dropwhile, groupby
 
 from hran.data.messages import turns_of
 from hran.data.readers import internal
@@ -88,16 +88,31 @@ def read_douban(source: Source) -> Iterator[Record]:
             yield Record([label])
 
 
-def read_blocks(source: Source) -> Iterator[Record]:
-    """One turn a line. If most lines start with one of a few names and a colon, those speak."""
+def names_speakers(source: Source) -> bool:
+    """Whether most lines start with one of a few names and a colon. One chat may have fewer."""
     lines = [line for line in source.head if line.strip()]
     names = [match[1] for match in map(_NAMED.match, lines) if match]
     cast = {name for name in names if not internal.is_internal(source, 1, [("speaker", name)])}
-    named = len(names) >= 0.7 * len(lines) and len(cast) <= max(2, len(names) / 2)
-    for filled, block in groupby(source.lines(), lambda line: bool(line.strip())):
-        if filled:
-            lines = list(block)
-            yield _with_speakers(source, lines) if named else Record(lines)
+    share = 0.5 if source.has_company else 0.7
+    return len(names) >= share * len(lines) and len(cast) <= max(2, len(names) / 2)
+
+
+def _blocks(lines: Iterable[str]) -> Iterator[list[str]]:
+    runs = groupby(lines, lambda line: bool(line.strip()))
+    return (list(block) for filled, block in runs if filled)
+
+
+def read_blocks(source: Source) -> Iterator[Record]:
+    """One turn a line. In a folder, a file is one dialogue unless each of its blocks plainly is."""
+    if not names_speakers(source):
+        return map(Record, _blocks(source.lines()))
+    blocks = _blocks(source.lines())
+    if source.has_company:
+        turns = [sum(bool(_NAMED.match(line)) for line in block) for block in _blocks(source.head)]
+        if 4 * sum(count > 1 for count in turns) <= 3 * len(turns) or len(turns) == 1:
+            lines = dropwhile(lambda line: not _NAMED.match(line), chain.from_iterable(blocks))
+            blocks = iter([list(lines)])
+    return (_with_speakers(source, lines) for lines in blocks)
 
 
 def _with_speakers(source: Source, lines: list[str]) -> Record:
@@ -128,7 +143,7 @@ def line_layout(source: Source, unmarked: str | None = None) -> str | None:
             return "douban"
         return None if _has_column_of_labels(rows) else "tabs"
     gaps = re.findall(r"\S[^\S\n]*\n\s*\n", "\n".join(source.head).strip())
-    return "blocks" if gaps else unmarked
+    return "blocks" if gaps or (source.has_company and names_speakers(source)) else unmarked
 
 
 def _has_column_of_labels(rows: list[list[str]]) -> bool:

@@ -40,6 +40,11 @@ class Moment(NamedTuple):
     period: int = 0  # after which it comes round again, for want of a date or a year
 
 
+def in_seconds(stamp: float) -> float:
+    """A count since 1970 that would pass the year 5000 is of milliseconds."""
+    return stamp / 1000 if stamp > 1e11 else stamp
+
+
 def short_date(value: str) -> str | None:
     """The part such as 01/02/03 or 01/02, which has more than one reading."""
     found = None if value[:4].isdecimal() else _SHORT_DATE.search(value)
