@@ -251,7 +251,7 @@ def test_paths_into_nested_records(read):
         ("a.xml", '<!DOCTYPE a [<!ENTITY b SYSTEM "b.txt">]><a><c>&b;</c></a>', "DOCTYPE"),
         ("a.xml", "<a><b></a>", "broken XML"),
         ("a.yml", "a: &a [x, y]\nconversations: [*a]", "line 2: aliases are not read"),
-        ("a.yml", "a: " + "[" * 9999, "too deeply"),
+        ("a.yml", "a: " + "[" * 200, "too deeply"),
         ("a.html", "<!DOCTYPE html><html>", "export the chats as JSON"),
     ],
     ids=range(10),

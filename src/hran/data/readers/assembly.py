@@ -64,13 +64,13 @@ class _Conversation:
     is_chat: bool
     person: str | None = None
     latest: float = -math.inf  # or NaN, once the rows are not plainly in order
-    packed: bytearray = field(default_factory=bytearray)  # since they may be interleaved
+    packed: bytearray = field(default_factory=bytearray)  # each row's length, then the row
 
     def rows(self) -> Iterator[_Row]:
-        stream, size = io.BytesIO(self.packed), len(self.packed)
-        self.packed = bytearray()
-        while stream.tell() < size:
-            yield _Row._make(marshal.load(stream))
+        packed, self.packed, at = memoryview(self.packed), bytearray(), 0
+        while at < len(packed):
+            start, at = at + 4, at + 4 + int.from_bytes(packed[at : at + 4])
+            yield _Row._make(marshal.loads(packed[start:at]))
 
 
 class Assembly:
@@ -101,7 +101,8 @@ class Assembly:
         is_later = isinstance(when, float) and when >= held.latest and not message.id
         held.latest = when if is_later else math.nan  # type: ignore[assignment]
         held.person = held.person or person or (key if is_chat else None)
-        held.packed += marshal.dumps((line, text, speaker, when, *message[7:]))
+        row = marshal.dumps((line, text, speaker, when, *message[7:]))
+        held.packed += len(row).to_bytes(4) + row
         self._speakers.add(speaker)
 
     def records(self) -> Iterator[Record]:

@@ -148,12 +148,12 @@ class Container:
         calamine = require("python_calamine")
         try:
             with opener() as file:
-                book = calamine.CalamineWorkbook.from_filelike(file, load_merged_cells=False)
+                book = calamine.CalamineWorkbook.from_filelike(file)
             shown = calamine.SheetVisibleEnum.Visible
             titles = [sheet.name for sheet in book.sheets_metadata if sheet.visible == shown]
             self.holds_several |= len(titles) > 1
             for title in titles:
-                rows = book.get_sheet_by_name(title).to_python()
+                rows = book.get_sheet_by_name(title, load_merged_cells=False).to_python()
                 yield partial(self._as_table, f"{name}, sheet {title}", rows)
         except calamine.CalamineError as error:
             raise ValueError(f"{name} is a damaged workbook: {error}") from None

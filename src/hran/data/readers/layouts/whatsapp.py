@@ -112,9 +112,10 @@ def _entries(source: Source) -> Iterator[tuple[re.Match[str], str]]:
 
 def _said(text: str) -> tuple[str, str]:
     """A message's own text, and its omission."""
-    is_marked = text.startswith("\u200e")
-    text = _EDITED.sub("", text.strip()) if "<" in text else text.strip()
-    own = _UNSEEN.sub("", _ATTACHED.sub("", text.rstrip(f" {_MARKS}"))).strip()
+    is_marked, own = text.startswith("\u200e"), text.strip()
+    if not text.isascii() or "<" in text or "(" in text:  # few have any of these marks
+        text = _EDITED.sub("", own).rstrip(f" {_MARKS}")
+        own = _UNSEEN.sub("", _ATTACHED.sub("", text)).strip()
     plain = own[:200].lower().rstrip(".。")
     return own, first_of(
         (_DELETED.fullmatch(plain), DELETED),
