@@ -5,6 +5,7 @@ import sys
 import zipfile
 
 import numpy as np
+import openpyxl
 import pandas as pd
 import pytest
 
@@ -98,3 +99,13 @@ def test_a_data_frame_trains():
 def test_a_line_of_parallel_lists_is_a_dialogue(read):
     line = json.dumps({"speaker": ["x", "y"], "text": ["a", "b"]}) + "\n"
     assert read(line * 2, "a.jsonl") == [["a", "b"]] * 2
+
+
+def test_a_workbook_with_a_merged_id_and_a_sheet_of_notes(tmp_path):
+    book = openpyxl.Workbook()
+    for row in [[], [None, "Ticket", "Text"], [None, 7, "a"], [None, None, 2.5]]:
+        book.active.append(row)
+    book.active.merge_cells("B3:B4")
+    book.create_sheet("About").append(["Made on Monday"])
+    book.save(tmp_path / "a.xlsx")
+    assert hran.read_dialogues(tmp_path / "a.xlsx") == [["a", "2.5"]]

@@ -259,3 +259,18 @@ def test_paths_into_nested_records(read):
 def test_in_doubt_it_is_refused(read, name, contents, message):
     with pytest.raises(ValueError, match=message):
         read(contents, name)
+
+
+def test_links_order_a_table_only_if_all_its_replies_have_them(read):
+    header = "message_tree_id,message_id,parent_id,text,deleted\n"
+    tree = "1,c,a,c,\n1,a,,a,\n1,b,a,b,\n1,d,b,d,true\n"
+    assert read(header + tree) == [["a", "c"], ["a", "b"]]
+    assert read(header + "1,a,,a,\n1,b,,b,\n1,c,a,c,\n") == [list("abc")]
+
+
+def test_a_bot_and_a_call_are_no_turns(read):
+    rows = "1,0.00E+00,f,a,Contact\n1,1,f,no,AgentBot\n1,1,f,b,User\n"
+    assert read("conversation_id,message_type,private,content,sender_type\n" + rows) == [["a", "b"]]
+    texts = ["a", "X started an audio call", "Audio call ended", "b"]
+    said = [{"sender_name": "x", "timestamp_ms": 1, "content": text} for text in texts]
+    assert read(json.dumps({"participants": [], "messages": said}), "a.json") == [["a", "b"]]

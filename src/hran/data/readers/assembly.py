@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import io
 import marshal
 import math
 import re
@@ -30,7 +29,8 @@ When = float | tuple[str, ...] | None  # seconds, or the cells that `Order`s are
 class Message(NamedTuple):
     """With an `omission`, which says what it is, it is counted and makes no turn.
 
-    A chat goes on and on, and is cut at its gaps. Messages with an `id` are ordered by `parent`.
+    A chat goes on and on, and is cut at its gaps. Where all but the first message of a
+    conversation have a `parent`, those links order it, and so they do without a conversation.
     """
 
     conversation: str
@@ -91,9 +91,9 @@ class Assembly:
             self.left_out[omission or "empty turns"] += 1
             if not message.id:  # which a reply may point at
                 return
-        if message.id or key not in self._waiting:
-            _check_id(source, message.id or key)
+        _check_id(source, message.parent)
         if (held := self._waiting.get(key)) is None:
+            _check_id(source, key)
             held = self._waiting[key] = _Conversation(source, orders, is_chat)
         if isinstance(when, tuple):
             for order, value in zip(orders, when, strict=True):
@@ -114,7 +114,7 @@ class Assembly:
                 every = list(rows)
                 rows = [row for row in every if row.id or (row.speaker or "").lower() not in silent]
                 self.left_out[system_messages.COUNTED_AS] += len(every) - len(rows)
-                if not key or any(row.parent for row in rows):
+                if not key or (len(rows) > 1 and sum(not row.parent for row in rows) <= 1):
                     yield from (_record(branch, held.person) for branch in self._branches(rows))
                     continue
                 rows = _in_order(rows, held)

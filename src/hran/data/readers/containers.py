@@ -153,7 +153,11 @@ class Container:
             titles = [sheet.name for sheet in book.sheets_metadata if sheet.visible == shown]
             self.holds_several |= len(titles) > 1
             for title in titles:
-                rows = book.get_sheet_by_name(title, load_merged_cells=False).to_python()
+                sheet = book.get_sheet_by_name(title, load_merged_cells=not name.endswith(".ods"))
+                rows = sheet.to_python(skip_empty_area=False)
+                for (top, column), (bottom, _) in sheet.merged_cell_ranges or ():
+                    for row in rows[top + 1 : bottom + 1]:  # such as a ticket's id, beside its rows
+                        row[column : column + 1] = rows[top][column : column + 1]
                 yield partial(self._as_table, f"{name}, sheet {title}", rows)
         except calamine.CalamineError as error:
             raise ValueError(f"{name} is a damaged workbook: {error}") from None

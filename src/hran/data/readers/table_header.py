@@ -27,7 +27,10 @@ KNOWN = {
         "text utterance messagetext messagebody messagecontent content body message msg comment "
         "sentence 消息内容 聊天内容 对话内容 内容 消息 文本"
     ),
-    "dialogue": [*_names(_DIALOGUES, "id|no|number|key|uuid|编号|号|"), "id"],
+    "dialogue": [*_names(_DIALOGUES, "id|no|number|key|uuid|编号|号|"), "messagetreeid", "id"],
+    "own id": _names("messageid msgid commentid id"),
+    "parent": _names("parentid parentmessageid replyto replytoid inreplyto inreplytoid"),
+    "deleted": _names("deleted isdeleted"),
     "speaker": [
         *_names("role direction 角色 身份"),
         *_names("speaker sender author user participant", "role|type"),

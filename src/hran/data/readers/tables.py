@@ -6,8 +6,8 @@ import re
 from collections.abc import Iterator
 
 from hran.data.readers import customers
-from hran.data.readers.assembly import Assembly, Message
-from hran.data.readers.cells import is_weightless
+from hran.data.readers.assembly import DELETED, Assembly, Message
+from hran.data.readers.cells import is_weightless, truth
 from hran.data.readers.ordering import Order
 from hran.data.readers.rows import Rows
 from hran.data.readers.source import Record, Source
@@ -98,15 +98,21 @@ def read_table(
     is_chat, weight = key is None and not lone_turns, header.find("weight")
     candidates = _orders(source, header, columns.order) if key is not None or is_chat else []
     orders, assembly = [order for order, _ in candidates], Assembly(source.findings)
+    own, parent, deleted = map(header.find, ("own id", "parent", "deleted"))
+    links = [] if own is None or parent is None or key in (None, own) else [own, parent]
     for source.record_line, cells in rows:
+        own_id, parent_id = [cells[n].removesuffix(".0") for n in links] or ["", ""]
         name = "" if speaker is None else cells[speaker]
         message = Message(
             cells[key] if key is not None else source.name if is_chat else str(source.record_line),
             cells[places["text"]],
             name or (None if answer is None else "user"),
             tuple(_order_value(cells, joined) for _, joined in candidates),
+            DELETED if deleted is not None and truth(cells[deleted]) else "",
             person=customers.of_row(names, cells, name),
             is_chat=is_chat,
+            id=own_id,
+            parent=parent_id,
             is_context=_is_weightless(cells, weight),
             answer="" if answer is None else cells[answer],
         )

@@ -5,10 +5,11 @@ from __future__ import annotations
 import html
 import re
 from collections.abc import Iterable
+from contextlib import suppress
 
 from hran.data.readers import internal
 from hran.data.readers.assembly import DELETED, NOTE, NOTICE, PLACEHOLDER, Message
-from hran.data.readers.cells import truth
+from hran.data.readers.cells import plain, truth
 from hran.data.readers.layouts.layout import (
     Fields,
     Found,
@@ -122,6 +123,8 @@ CHATWOOT_KINDS = {"0": "incoming", "1": "outgoing", "2": "activity", "3": "templ
 
 def _chatwoot_kind(message: Fields) -> str | None:
     kind = label(message, "message_type").lower()
+    with suppress(ValueError):  # as a spreadsheet may have written it
+        kind = f"{float(kind.replace(',', '.')):g}"
     return kind if kind in CHATWOOT_KINDS.values() else CHATWOOT_KINDS.get(kind)
 
 
@@ -131,6 +134,7 @@ def _chatwoot(source: Source, messages: Iterable[Fields]) -> Found:
             raise ValueError(f"its message_type is {label(message, 'message_type')!r}")
         if not (key := label(message, "conversation_id|conversation.id")):
             raise KeyError("conversation_id")
+        sender = plain(label(message, "sender_type|sender.type"))
         attributes = get(message, "content_attributes")
         while isinstance(attributes, str) and attributes != (
             inner := internal.unpacked(attributes)
@@ -144,7 +148,10 @@ def _chatwoot(source: Source, messages: Iterable[Fields]) -> Found:
             first_of(
                 (truth(get(message, "private")), NOTE),
                 (get(attributes, "deleted"), DELETED),
-                (kind in ("activity", "template"), NOTICE),
+                (
+                    kind in ("activity", "template") or sender in ("agentbot", "captainassistant"),
+                    NOTICE,
+                ),
                 (not get(message, "content"), PLACEHOLDER),
             ),
             label(message, "sender_id|sender.id") if kind == "incoming" else None,

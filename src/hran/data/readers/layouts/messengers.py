@@ -69,6 +69,7 @@ _META_NOTICE = re.compile(
     r"(.{1,60} )?([Ll]iked a message|[Rr]eacted \S+ to your message|unsent a message"
     r"|sent an attachment\.|sent a (photo|video|sticker|voice message|GIF|link)\.|shared a story\."
     r"|(set|cleared) (the|your|his|her|their)( own)? nickname.*\.|changed the (chat )?theme.*\."
+    r"|(started|missed) an? (audio|video) (call|chat)\.?|called you\.|([Cc]all|chat) ended\.?"
     r"|named the group .*\.|(joined|left) the (group|call|video chat)\.)\s*"
     r"|You (are now connected|can now (message and call|call) each other).*"
 )

@@ -103,9 +103,9 @@ def _entries(source: Source) -> Iterator[tuple[re.Match[str], str]]:
         if found := _stamp(line):
             if stamp:
                 yield stamp, "\n".join(lines)
-            stamp, lines = found, [found["rest"]]
+            stamp, lines = found, [found["rest"].rstrip()]
         else:
-            lines.append(line)
+            lines.append(line.rstrip())
     if stamp:
         yield stamp, "\n".join(lines)
 
