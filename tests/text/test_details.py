@@ -43,6 +43,7 @@ def english():
         "Hi, I'm [Anna] [Berg]. It is [Anna]'s order, #[AB-1234], for $[1,200.50].",
         "ask [priya], [okafor], [olsen], [nguyen], [john] or [maria]",
         "my name is [bill] [price] and i got the bill from mr [brown]",
+        "hi its [iris] [sane], its lid broke. i hear that [iris]! pay that bill",
         "my [pasword] is [Tr0ub4dor&3], [sunShine] or [zumilako]",
         "[Anne-Marie] [O'Brien] checked-in by e-mail",
         "WHERE IS MY ORDER, [JOHN]?",

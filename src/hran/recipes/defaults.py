@@ -79,7 +79,7 @@ class Defaults:
 
 
 FOR_DIALOGUES = Defaults(
-    256, dropout=0.15, dropout_ramp=4, weight_decay=0.1, learning_rate=3e-3, preset=PAPER
+    256, dropout=0.15, dropout_ramp=4, weight_decay=0.06, learning_rate=5e-3, preset=PAPER
 )
 FOR_SENTENCES = Defaults(
     384, dropout=0.35, dropout_ramp=0, weight_decay=0.08, learning_rate=7.5e-3, preset=CLASSIC

@@ -35,6 +35,20 @@ def follows_title(text: str, start: int) -> bool:
     return _words_before(text, start)[1] in _TITLES
 
 
+def is_introduced(text: str, start: int) -> bool:
+    """As by "my name is", or by "hi its" without its apostrophe."""
+    last_but_one, last = _words_before(text, start)
+    if last == "its":
+        return not last_but_one or last_but_one.rstrip(".!") in GREETINGS
+    return not {last, f"{last_but_one} {last}"}.isdisjoint(_NAMING | _INTRODUCING)
+
+
+def outweighs_determiner(text: str, start: int, end: int) -> bool:
+    """Whether a word after a determiner may be a name all the same, as in "I hear that iris!"."""
+    is_after_that = _words_before(text, start)[1] in ("that", "this")
+    return is_introduced(text, start) or (is_after_that and ends_clause(text, end))
+
+
 def follows_determiner(text: str, start: int, reach: int = 1) -> bool:
     before = _words_before(text, start)[-reach:]
     return not DETERMINERS.isdisjoint(before) or before[-1][-1:].isdigit()
@@ -59,7 +73,7 @@ def is_announced(text: str, start: int, end: int, word: str, is_common: bool) ->
         return is_listed or not is_common or text[start].isupper()
     if not _NAMING.isdisjoint(cues):
         return is_listed or (not is_common and ends_clause(text, end))
-    if word in names.given and (last in GREETINGS or not _INTRODUCING.isdisjoint(cues)):
+    if word in names.given and (last in GREETINGS or is_introduced(text, start)):
         is_likely = word in usual_names().given and word not in MODALS
         return is_likely or ends_clause(text, end)
     return False

@@ -165,6 +165,9 @@ class Finder:
             return True
         if earlier and text[(last := earlier[-1]).end : word.start] == " ":
             is_surname = key in names.family and key not in small_words.MODALS
+            ends_a_name = last.sure and not is_common and cues.ends_clause(text, word.end)
+            if ends_a_name and cues.is_introduced(text, last.start):  # "this is anna sane,"
+                return True
             if last.sure and last.key in names.given:
                 is_noun = sort is not Sort.ORDINARY and text[word.start].isupper() and not is_common
                 if is_surname or is_noun:
@@ -197,7 +200,7 @@ class Finder:
         if word.key in small_words.MODALS or word.key in small_words.SURNAMES:
             return written.istitle() and cues.ends_clause(text, word.end)
         if not written.istitle() and cues.follows_determiner(text, word.start):
-            return False
+            return cues.outweighs_determiner(text, word.start, word.end)
         if word.key in usual_names().given or written not in self.lexicon.common:
             return True
         return written.istitle() and text[word.end + 1 : word.end + 2].isupper()
