@@ -74,7 +74,8 @@ def is_announced(text: str, start: int, end: int, word: str, is_common: bool) ->
     if not _NAMING.isdisjoint(cues):
         return is_listed or (not is_common and ends_clause(text, end))
     if word in names.given and (last in GREETINGS or is_introduced(text, start)):
-        is_likely = word in usual_names().given and word not in MODALS
+        is_rare_word = not is_common and last not in GREETINGS
+        is_likely = (word in usual_names().given or is_rare_word) and word not in MODALS
         return is_likely or ends_clause(text, end)
     return False
 
