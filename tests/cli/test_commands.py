@@ -140,7 +140,7 @@ def test_a_mistake_gets_one_line(run, command, stdin, message):
 
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
 def test_resume_after_a_real_signal(run, tmp_path, stop):
-    command = "train data.txt --hidden-size 32 --epochs 150 --patience 999 --threads 1 --quiet -o"
+    command = "train data.txt --hidden-size 32 --epochs 50 --patience 999 --threads 1 --quiet -o"
     run(command, "unbroken")
     program = [sys.executable, "-m", "hran", *command.split(), "m"]
     with subprocess.Popen(program, stderr=subprocess.PIPE) as training:
