@@ -49,7 +49,7 @@ def test_ten_updates_follow_the_formulas(kernel_set, every_thread, method, count
 
 
 def test_a_gradient_that_is_not_finite_changes_nothing():
-    learner = Learner(random_model())
+    learner = Learner(random_model().network)
     before = learner.weights.copy()
     learner.gradient[:3] = 1, np.inf, 2
     assert not np.isfinite(learner.optimizer.update(1, 1, **STEP))

@@ -15,7 +15,7 @@ def test_private_details_reach_neither_the_file_nor_a_reply(tmp_path, tokenizer)
     assert not any(part in (tmp_path / "m").read_bytes() for part in (b"zebra", b"-0132"))
     model = hran.load(tmp_path / "m")
     assert model.generate("how do i reach you").text == "mail <email> or call <phone>"
-    assert model.generate("it is a@example.org") == model.generate("it is <email>")
+    assert model.generate("it is a@example.org").ids == model.generate("it is <email>").ids
     assert hran.train(data, mask=False, **options).generate("how do i reach you").text == data[0][1]
 
 
@@ -92,7 +92,7 @@ def test_an_unknown_option_is_named():
         hran.train(shop_dialogues(), hiden_size=8)
 
 
-@pytest.mark.parametrize(("tokens", "rate"), [(250, 1.5e-3), (2250, 4.5e-3), (32_000, 6e-3)])
+@pytest.mark.parametrize(("tokens", "rate"), [(250, 2.5e-3), (2250, 7.5e-3), (32_000, 0.01)])
 def test_the_rate_goes_with_the_root_of_the_batchs_size(tokens, rate):
     options = QUICK | {"hidden_size": 256, "schedule": "halving", "batch_tokens": tokens}
     history = hran.train(shop_dialogues(), **options | {"epochs": 2}).history

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from bisect import bisect_left, bisect_right
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Container, Iterator, Sequence
 from itertools import accumulate, compress
 from typing import NamedTuple
@@ -34,10 +34,10 @@ class Drafts(NamedTuple):
 
     The agent sends no blank, so where a draw had one it has a word that matches nothing. `blanked`
     has them with blanks for the conversation's details, as approved replies do. `texts` are those
-    that could be suggested: whole ones, with blanks for their guesses.
+    that could be suggested: whole ones, with blanks for their guesses, and their own shares.
     """
 
-    texts: list[str]
+    texts: dict[str, float]
     draws: list[str]
     blanked: list[str]
     shares: Floats
@@ -77,14 +77,18 @@ def _drafts(passage: Passage, beam: list[Found]) -> Drafts:
     offered = [
         with_blanks_at(t, unsure(own, agreed)) for t, own in zip(texts, guesses, strict=True)
     ]
-    whole = compress(offered, (found.ending == "closed" for found in beam))
+    is_any_whole = any(found.ending == "closed" for found in beam)
+    own_shares: dict[str, float] = defaultdict(float)
+    for text, found in zip(offered, beam, strict=True):
+        if found.ending == "closed" or not is_any_whole:
+            own_shares[text] += found.draws / DRAWS
     draws = [BLANK.sub(lambda blank: "_" * len(blank[0]), text) for text in texts]
     blanked = [
         with_blanks_at(draw, set(spans) - {guess.span for guess in own})
         for draw, spans, own in zip(draws, details, guesses, strict=True)
     ]
     shares = np.array([found.draws / DRAWS for found in beam], np.float32)
-    return Drafts(list(dict.fromkeys(whole) or dict.fromkeys(offered)), draws, blanked, shares)
+    return Drafts(own_shares, draws, blanked, shares)
 
 
 def guesses_in(passage: Passage, text: str, spans: list[Span], found: Found) -> list[Guess]:

@@ -15,6 +15,7 @@ from hran.common import checks
 from hran.decoding.guessing import DRAWS
 
 LEAST_BESIDE = 0.05  # the confidence that a further suggestion needs by default
+OWN_SHARE = 0.2  # its weight, or a rare draw would win just by leaving out a blank
 
 
 @dataclass(frozen=True)
@@ -39,11 +40,12 @@ def estimates(occasion: Occasion, n: int) -> list[tuple[str, float]]:
     drafts, bags = occasion.drafts, Bags(occasion.drafts.texts)
     serves = serving(bags.against(drafts.draws))
     shares = np.clip((drafts.covered(serves) * DRAWS - 1) / (DRAWS - 1), 0, 1).tolist()
-    left = np.ones(len(drafts.texts), bool)
+    texts, left = list(drafts.texts), np.ones(len(drafts.texts), bool)
+    bonus = OWN_SHARE * np.fromiter(drafts.texts.values(), float)
     found: list[tuple[str, float]] = []
     while len(found) < n and left.any():
-        best = int(np.where(left, drafts.covered(serves), -1).argmax())
-        found.append((drafts.texts[best], shares[best]))
+        best = int(np.where(left, drafts.covered(serves) + bonus, -1).argmax())
+        found.append((texts[best], shares[best]))
         left &= bags.against_own([best])[:, 0] < USABLE
         serves *= 1 - serves[best]
     return found
