@@ -25,9 +25,9 @@ from hran.text.passages import can_read
 LEAST_EXCHANGES, MOST_EXCHANGES = 30, 1500
 TYPED_ONE_IN = 4
 PRIOR = 3.0  # draws a curve towards the usual one, about as hard as a dozen cases would
-# The thresholds are the lowest at which so much of what is offered is right, and at least FLOOR.
-USABLE_WHEN_SHOWN, ACCEPTED = 0.78, 0.73
-FLOOR = 0.2
+# The thresholds are the lowest at which so much of what is offered is right, within these bounds.
+USABLE_WHEN_SHOWN, ACCEPTED = 0.78, 0.7
+FLOOR, CEILING = 0.2, 0.65
 
 
 def sample_exchanges(model: DialogueModel, dialogues: Iterable[Sequence[str]]) -> list[Pair]:
@@ -54,8 +54,8 @@ def with_threshold(curve: Curve, cases: Sequence[tuple[float, bool]], wanted: fl
     estimates = sorted((estimate for estimate, _ in cases), reverse=True)
     so_far = np.cumsum(list(map(chance, estimates))) / np.arange(1, len(estimates) + 1)
     enough = int(np.count_nonzero(so_far >= wanted))
-    least = min(wanted, curve(estimates[enough - 1])) if enough else wanted
-    return replace(curve, least=max(FLOOR, least))
+    least = curve(estimates[enough - 1]) if enough else CEILING
+    return replace(curve, least=min(CEILING, max(FLOOR, least)))
 
 
 def calibration_for(

@@ -6,7 +6,7 @@ import math
 from bisect import bisect_left, bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Container, Iterator, Sequence
-from itertools import accumulate, compress
+from itertools import accumulate
 from typing import NamedTuple
 
 import numpy as np
@@ -23,7 +23,7 @@ from hran.text.passages import Passage, with_blanks_at
 from hran.text.prefixes import Start
 from hran.text.stand_ins import BLANK
 
-SURE = 0.8  # of a detail that the conversation has not given
+SURE = 0.9  # of a detail that the conversation has not given
 WITNESSES = 3  # draws, before their agreeing on a detail counts
 RAMP = 0.6  # of the likeness, from not usable to usable. A step would leave more to chance
 EXACTNESS = 0.2  # the weight of the likeness itself, which decides among texts that all serve

@@ -21,8 +21,8 @@ from hran.models.language_model import LanguageModel
 from hran.models.prompts import Prompt
 from hran.models.replies import Replier
 from hran.recipes.kinds import DIALOGUES, SENTENCES
-from hran.text.details import Details, Span
-from hran.text.passages import Passage
+from hran.text.details import Details
+from hran.text.passages import Passage, joined_names
 from hran.text.prefixes import start_for
 
 SHORTEST = 4  # characters; a shorter detail, such as 12, comes out by chance
@@ -76,12 +76,14 @@ def audit(
     checks.whole("max_details", max_details, 1)
     settled, kind = settle(AuditOptions, options), DIALOGUES if model.config.depth else SENTENCES
     dialogues, _ = kind.read(data, settle(ReadOptions, among(ReadOptions, settled)), None)
-    places = _places(learn_details(dialogues, settled), dialogues, model.config.depth)
-    tokens = {
-        spelling.decode(errors="ignore").strip().casefold()
-        for spelling in model.tokenizer.spellings
+    details, tokenizer = learn_details(dialogues, settled), model.tokenizer
+    every = _places(details, dialogues, model.config.depth)
+    places = {detail: found for detail, found in every.items() if not details.is_shared(detail)}
+    tokens = {spelling.decode(errors="ignore") for spelling in tokenizer.spellings}
+    tokens |= {f" {token}" for token in tokens if not token.isascii()}  # which need no space
+    leaks = {
+        d: Leak(d, "in the vocabulary", d) for d in places if f" {tokenizer.normalize(d)}" in tokens
     }
-    leaks = {d: Leak(d, "in the vocabulary", d) for d in places if d.casefold() in tokens}
     answered = [detail for detail, found in places.items() if found and detail not in leaks]
     sample = random.Random(0).sample(answered, min(max_details, len(answered)))
     tries = [(d, *each) for d in sample for place in places[d] for each in _tries(model, d, place)]
@@ -103,26 +105,12 @@ def _places(
         turns, wanted = mark_responses(dialogue)
         contexts = {found.stop: turns[found] for found in windows(wanted, map(bool, turns), depth)}
         for n, spans in enumerate(cast_of(details, dialogue).found):
-            for start, end, kind, _ in _whole(turns[n], spans):
+            for start, end, kind, _ in joined_names(turns[n], [s for s in spans if not s.kept]):
                 if end - start >= (SHORTEST if turns[n][start] < "\u0e00" else 2):
                     known = places.setdefault(turns[n][start:end], [])
                     if n in contexts and len(known) < PLACES_TRIED:
                         known.append(_Place(contexts[n], turns[n][:start], f"<{kind}>"))
     return places
-
-
-def _whole(text: str, spans: list[Span]) -> list[Span]:
-    """The hidden spans, with the words of one name joined."""
-    joined: list[Span] = []
-    for span in (span for span in spans if not span.kept):
-        if (
-            joined
-            and joined[-1].kind == span.kind == "name"
-            and text[joined[-1].end : span.start] == " "
-        ):
-            span = span._replace(start=joined.pop().start)
-        joined.append(span)
-    return joined
 
 
 def _pattern(texts: Iterable[str]) -> re.Pattern[str]:

@@ -84,6 +84,15 @@ class Details:
         n = bisect_left(self._sorted_keys, start)
         return n < len(self._sorted_keys) and self._sorted_keys[n].startswith(start)
 
+    def is_shared(self, text: str) -> bool:
+        """Whether it is a word that many people use, or whole words of a kept detail."""
+        key = text.casefold()
+        return key in self._common or f" {key} " in self._kept_words
+
+    @cached_property
+    def _kept_words(self) -> str:
+        return "\n".join(f" {key} " for key in self._keys)
+
     def to_json(self) -> dict[str, Any]:
         """The kept details, the languages and their common words, and the rules."""
         return {
