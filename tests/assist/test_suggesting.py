@@ -49,7 +49,7 @@ def test_a_model_that_saw_the_numbers_does_not_guess_them():
     data = [["how much", f"it costs {rng.randrange(10, 30)} today"] for _ in range(100)]
     data += [["when", "we open at 9"]] * 50
     options = {"hidden_size": 32, "epochs": 30, "tokenizer": "word", "progress": False}
-    model = hran.train(data, mask=False, **options)
+    model = hran.train(data, valid=data, mask=False, **options)
     assert model.suggestions("how much", 1, 0)[0].text == "it costs <number> today"
     assert model.suggestions("when", 1, 0)[0].text == "we open at 9"
     assert not re.search(r"\d|<", model.complete("how much", "it ").text)
