@@ -274,3 +274,11 @@ def test_a_bot_and_a_call_are_no_turns(read):
     texts = ["a", "X started an audio call", "Audio call ended", "b"]
     said = [{"sender_name": "x", "timestamp_ms": 1, "content": text} for text in texts]
     assert read(json.dumps({"participants": [], "messages": said}), "a.json") == [["a", "b"]]
+
+
+def test_a_schema_guided_record_keeps_the_rules_of_notes_and_weights(read):
+    turns = [{"speaker": ("USER", "SYSTEM")[n % 2], "utterance": t} for n, t in enumerate("abcd")]
+    turns[1]["weight"] = 0
+    turns.append({"speaker": "SYSTEM", "utterance": "no", "private": True})
+    (found,) = read(json.dumps([{"dialogue_id": 1, "turns": turns}]), "a.json")
+    assert (found, found.context_only) == (list("abcd"), (1,))

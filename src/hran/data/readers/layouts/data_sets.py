@@ -131,12 +131,12 @@ def _transcript_file(source: Source) -> Found:
     return (_record(_transcript(each)) for each in re.split(parting, text) if each.strip())
 
 
-def _schema_guided(_source: Source, dialogues: Iterable[Fields]) -> Found:
+def _schema_guided(source: Source, dialogues: Iterable[Fields]) -> Found:
     """The Hub's copies have parallel lists, and numbers for the speakers."""
+    sides = {"user": "user", "0": "user", "system": "assistant", "1": "assistant"}
     for dialogue in dialogues:
-        turns = json_records.turns_in(dialogue) or ()
-        sides = {"user": "user", "0": "user", "system": "assistant", "1": "assistant"}
-        yield _record([(turn["utterance"], sides[str(turn["speaker"]).lower()]) for turn in turns])
+        for record in json_records.from_list(source, [(source.record_line, dialogue)]):
+            yield record._replace(speakers=[sides[str(s).lower()] for s in record.speakers or ()])
 
 
 def _is_schema_guided(dialogue: Fields) -> bool:
