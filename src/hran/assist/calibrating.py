@@ -13,7 +13,7 @@ from itertools import chain
 import numpy as np
 
 from hran.assist.completing import completion, type_along
-from hran.assist.likeness import USABLE, Bags
+from hran.assist.likeness import usable_for
 from hran.assist.occasion import drafted
 from hran.assist.suggesting import estimates
 from hran.data.windows import Pair, pairs
@@ -76,7 +76,7 @@ def calibration_for(
     occasions = chain.from_iterable(drafted(model, contexts))
     for n, (occasion, reply) in enumerate(zip(occasions, replies, strict=True)):
         texts, found = zip(*estimates(occasion, 3), strict=True)
-        usable = (Bags(texts).against([reply])[:, 0] >= USABLE).tolist()
+        usable = usable_for(reply, texts)
         suggested += [(found[0], usable[0]), *zip(found, usable, strict=True)]  # the first twice
         sets.append((found[0], any(usable)))
         if n % TYPED_ONE_IN == 0:

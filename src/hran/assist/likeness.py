@@ -69,5 +69,6 @@ class Bags:
         return likeness(rows[self._words], self._offsets, has, sizes)[:, : len(bags)]
 
 
-def any_usable(texts: Sequence[str], reply: str) -> bool:
-    return bool((Bags(texts).against([reply]) >= USABLE).any())
+def usable_for(reply: str, texts: Iterable[str]) -> list[bool]:
+    """Whether each text would serve for the reply."""
+    return list(map(bool, Bags(texts).against([reply])[:, 0] >= USABLE))

@@ -10,9 +10,9 @@ import numpy as np
 
 from hran.assist.assistant import HRAN
 from hran.assist.completing import MOST_TYPED, completion, type_along
-from hran.assist.likeness import USABLE, Bags
+from hran.assist.likeness import USABLE, Bags, usable_for
 from hran.assist.occasion import Occasion, drafted
-from hran.assist.suggesting import Suggestion, suggest
+from hran.assist.suggesting import suggest
 from hran.data.windows import Pair
 from hran.recipes.search_baseline import TfIdfSearch
 from hran.text.passages import NUMBER
@@ -23,11 +23,6 @@ SHARES = ["usable_first", "usable_of_three", "all_differ", "invented_numbers", "
 SHARES += ["shown", "usable_when_shown", "completions_accepted"]
 SHARES += ["search_usable_first", "search_usable_of_three"]
 Offer = tuple[float, bool]  # the first suggestion's confidence, and whether any was usable
-
-
-def _usable(suggestions: list[Suggestion], reply: str) -> list[bool]:
-    likeness = Bags(each.text for each in suggestions).against([reply])[:, 0]
-    return list(map(bool, likeness >= USABLE))
 
 
 def _numbers(*texts: str) -> set[str]:
@@ -55,7 +50,7 @@ class Trial:
         self, occasion: Occasion, context: list[str], reply: str
     ) -> Iterator[tuple[str, bool]]:
         three = suggest(occasion, 3, 0, None)
-        texts, usable = [each.text for each in three], _usable(three, reply)
+        texts, usable = [each.text for each in three], usable_for(reply, map(str, three))
         self._confidences.append(three[0].confidence)
         self.offers["hran"].append((three[0].confidence * occasion.is_familiar, any(usable)))
         yield "usable_first", usable[0]
@@ -66,7 +61,7 @@ class Trial:
             yield "repeated_numbers", bool(repeated & _numbers(*texts))
         yield "shown", bool(shown := suggest(occasion, 3, None, None))
         if shown:
-            yield "usable_when_shown", any(_usable(shown, reply))
+            yield "usable_when_shown", any(usable_for(reply, map(str, shown)))
 
     def _type(self, occasion: Occasion, reply: str) -> None:
         curve = occasion.model.calibration.completions
@@ -79,7 +74,7 @@ class Trial:
         for dialogue, context, reply in self.exchanges:
             found = search.suggestions(context, dialogue if of_the_same_data else -1)
             if found:
-                usable = _usable(found, reply)
+                usable = usable_for(reply, map(str, found))
                 self._marks["search_usable_first"].append(usable[0])
                 self._marks["search_usable_of_three"].append(any(usable))
                 self.offers["TF-IDF search"].append((found[0].confidence, any(usable)))

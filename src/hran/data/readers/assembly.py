@@ -59,7 +59,6 @@ class _Row(NamedTuple):
 
 @dataclass(slots=True)
 class _Conversation:
-    source: Source
     orders: Sequence[Order]
     is_chat: bool
     person: str | None = None
@@ -94,7 +93,7 @@ class Assembly:
         _check_id(source, message.parent)
         if (held := self._waiting.get(key)) is None:
             _check_id(source, key)
-            held = self._waiting[key] = _Conversation(source, orders, is_chat)
+            held = self._waiting[key] = _Conversation(orders, is_chat)
         if isinstance(when, tuple):
             for order, value in zip(orders, when, strict=True):
                 order.see(value)
