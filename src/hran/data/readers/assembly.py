@@ -81,6 +81,7 @@ class Assembly:
         self._speakers: set[str | None] = set()
 
     def add(self, source: Source, message: Message, orders: Sequence[Order]) -> None:
+        message = message._replace(answer="") if message.omission else message
         key, text, speaker, when, omission, person, is_chat = message[:7]
         line, text = (
             source.record_line,

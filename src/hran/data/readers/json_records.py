@@ -82,15 +82,26 @@ def _from_record(source: Source, line: int, record: Any) -> Iterator[Record]:
             + NAME_COLUMNS,
             UnrecognisedError,
         )
-    if isinstance(record, dict) and internal.is_internal(source, line, record.items()):
-        source.left_out["internal dialogues"] += 1
-        return iter(())
     found_records = from_list(source, ((line, item) for item in items))
-    if isinstance(record, dict) and len(record) > 1 and (person := customers.of_record(record)):
-        found_records = (each._replace(person=each.person or person) for each in found_records)
-    if isinstance(record, dict) and _is_weightless(record):
-        return (each._replace(context_only=range(len(each.turns))) for each in found_records)
-    return found_records
+    return (
+        marked(source, line, record, found_records) if isinstance(record, dict) else found_records
+    )
+
+
+def marked(
+    source: Source, line: int, fields: dict[str, Any], found: Iterable[Record]
+) -> Iterator[Record]:
+    """Dialogues as the fields round them have it: internal, a customer's, or only context."""
+    if internal.is_internal(source, line, fields.items()):
+        source.left_out["internal dialogues"] += 1
+        return
+    person = customers.of_record(fields) if len(fields) > 1 else None
+    for record in found:
+        if person and not record.person:
+            record = record._replace(person=person)
+        if _is_weightless(fields):
+            record = record._replace(context_only=range(len(record.turns)))
+        yield record
 
 
 def from_list(source: Source, items: Iterable[tuple[int, Any]]) -> Iterator[Record]:

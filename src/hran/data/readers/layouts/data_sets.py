@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import groupby
-from typing import Any
+from typing import Any, NamedTuple
 
 from hran.data.messages import SYSTEM
 from hran.data.readers import internal, json_records
-from hran.data.readers.assembly import DELETED, Message
-from hran.data.readers.cells import is_weightless, truth
+from hran.data.readers.assembly import DELETED, NOTE, Message
+from hran.data.readers.cells import truth
 from hran.data.readers.layouts.layout import (
     Fields,
     Found,
@@ -19,6 +19,7 @@ from hran.data.readers.layouts.layout import (
     first_of,
     get,
     here,
+    is_note,
     label,
     need,
     when,
@@ -26,7 +27,6 @@ from hran.data.readers.layouts.layout import (
 from hran.data.readers.source import WRONG_RESPONSES, Record, Source
 from hran.data.readers.table_header import Header
 
-Turn = tuple[str, str | None]  # its text and its speaker
 ROLES = ("user", "assistant")
 PROMPT = "instruction|prompt|question|query|input"
 ANSWER = "chosen|preferred_output|output|completion|response|answer"
@@ -38,8 +38,31 @@ _SEPARATORS = re.compile(r"(\s+(###|->|END)|<\|endoftext\|>|</s>)\s*\Z")  # of o
 _PERSONA = re.compile(r"^(your|partner's) persona:.*\n?|__ ?SILENCE ?__", re.MULTILINE)
 
 
+class Turn(NamedTuple):
+    text: str
+    speaker: str | None
+    is_context: bool = False
+
+
 def _record(turns: list[Turn]) -> Record:
-    return Record([text for text, _ in turns], [speaker for _, speaker in turns])
+    context_only = [n for n, turn in enumerate(turns) if turn.is_context]
+    return Record([turn.text for turn in turns], [turn.speaker for turn in turns], context_only)
+
+
+def _each_record(
+    read: Callable[[Source, Fields], Iterable[Record]],
+) -> Callable[[Source, Iterable[Fields]], Found]:
+    """For a layout whose records hold whole dialogues, and may say whose or what they are."""
+
+    def read_all(source: Source, records: Iterable[Fields]) -> Found:
+        for record in records:
+            yield from json_records.marked(source, source.record_line, record, read(source, record))
+
+    return read_all
+
+
+def _is_sent(source: Source, message: Fields) -> bool:
+    return not internal.leaves_out(source, source.record_line, message.items())
 
 
 def _transcript(text: str) -> list[Turn]:
@@ -47,7 +70,9 @@ def _transcript(text: str) -> list[Turn]:
     gap = r"\n\s*\n" if re.search(r"\n\s*\nAssistant:", text) else r"\n"
     _, *pieces = re.split(_TURN.format(gap), text)
     return [
-        (said, name) for name, said in zip(pieces[::2], pieces[1::2], strict=True) if said.strip()
+        Turn(said, name)
+        for name, said in zip(pieces[::2], pieces[1::2], strict=True)
+        if said.strip()
     ]
 
 
@@ -59,34 +84,33 @@ def _as_turns(source: Source, value: Any, role: str) -> list[Turn]:
         items = json_records.turns_in(value)
         lines = ((source.record_line, item) for item in ([value] if items is None else items))
         (found,) = json_records.from_list(source, lines)
-        return list(zip(found.turns, found.speakers or (), strict=True))
+        spoken = enumerate(zip(found.turns, found.speakers or (), strict=True))
+        return [Turn(text, speaker, n in found.context_only) for n, (text, speaker) in spoken]
     text = _SEPARATORS.sub("", json_records.text_of(source, source.record_line, value))
-    return _transcript(text) if _OPENING.match(text) and "Assistant:" in text else [(text, role)]
+    return (
+        _transcript(text) if _OPENING.match(text) and "Assistant:" in text else [Turn(text, role)]
+    )
 
 
-def _exchanges(source: Source, records: Iterable[Fields]) -> Found:
-    for record in records:
-        prompt, answer = get(record, f"{LISTS}|{PROMPT}|context"), need(record, ANSWER)
-        if get(record, "instruction") and (given := get(record, "input|context")):
-            prompt = f"{prompt}\n{given}"
-        history = get(record, "history") or []
-        history = internal.unpacked(history) if isinstance(history, str) else history
-        if history and isinstance(history[0], list):
-            history = [
-                {"role": r, "text": t} for pair in history for r, t in zip(ROLES, pair, strict=True)
-            ]
-        asked, answered = _as_turns(source, prompt, "user"), _as_turns(source, answer, "assistant")
-        if (
-            sum((name or "").lower() != SYSTEM for _, name in answered) > 1
-            and answered[0][1] != "assistant"
-        ):
-            asked = []  # the answer is the whole dialogue
-        turns = [*_as_turns(source, history, "user"), *asked, *answered]
-        if truth(get(record, "label")) is False:
-            source.left_out[WRONG_RESPONSES] += 1
-        elif not internal.leaves_out(source, source.record_line, record.items()):
-            is_context = is_weightless(get(record, "weight"))
-            yield _record(turns)._replace(context_only=range(len(turns) * is_context))
+@_each_record
+def _exchanges(source: Source, record: Fields) -> Iterator[Record]:
+    prompt, answer = get(record, f"{LISTS}|{PROMPT}|context"), need(record, ANSWER)
+    if get(record, "instruction") and (given := get(record, "input|context")):
+        prompt = f"{prompt}\n{given}"
+    history = get(record, "history") or []
+    history = internal.unpacked(history) if isinstance(history, str) else history
+    if history and isinstance(history[0], list):
+        history = [
+            {"role": r, "text": t} for pair in history for r, t in zip(ROLES, pair, strict=True)
+        ]
+    asked, answered = _as_turns(source, prompt, "user"), _as_turns(source, answer, "assistant")
+    spoken = sum((turn.speaker or "").lower() != SYSTEM for turn in answered)
+    if spoken > 1 and answered[0].speaker != "assistant":
+        asked = []  # the answer is the whole dialogue
+    if truth(get(record, "label")) is False:
+        source.left_out[WRONG_RESPONSES] += 1
+    else:
+        yield _record([*_as_turns(source, history, "user"), *asked, *answered])
 
 
 def _is_exchange(record: Fields) -> bool:
@@ -95,14 +119,12 @@ def _is_exchange(record: Fields) -> bool:
     return get(record, "chosen") or not (is_whole or Header(1, "", list(record)).has_dialogue_ids)
 
 
-def _in_one_field(source: Source, records: Iterable[Fields]) -> Found:
-    for record in records:
-        if (
-            len(turns := _as_turns(source, get(record, f"{LISTS}|{TRANSCRIPT}"), "")) == 1
-            and turns[0][1] == ""
-        ):
-            raise ValueError(f"{turns[0][0][:40]!r} does not start with Human: or a list")
-        yield _record(turns)
+@_each_record
+def _in_one_field(source: Source, record: Fields) -> Iterator[Record]:
+    turns = _as_turns(source, get(record, f"{LISTS}|{TRANSCRIPT}"), "")
+    if len(turns) == 1 and turns[0].speaker == "":
+        raise ValueError(f"{turns[0].text[:40]!r} does not start with Human: or a list")
+    yield _record(turns)
 
 
 def _is_in_one_field(record: Fields) -> bool:
@@ -144,30 +166,34 @@ def _is_schema_guided(dialogue: Fields) -> bool:
     return label(first, "speaker") in ("USER", "SYSTEM", "0", "1")
 
 
-def _multiwoz(_source: Source, dialogues: Iterable[Fields]) -> Found:
-    for dialogue in dialogues:
-        yield _record([(turn["text"], ROLES[n % 2]) for n, turn in enumerate(dialogue["log"])])
+@_each_record
+def _multiwoz(source: Source, dialogue: Fields) -> Iterator[Record]:
+    sent = [turn for turn in dialogue["log"] if _is_sent(source, turn)]
+    yield _record([Turn(turn["text"], ROLES[n % 2]) for n, turn in enumerate(sent)])
 
 
-def _convokit(_source: Source, utterances: Iterable[Fields]) -> Found:
+def _convokit(source: Source, utterances: Iterable[Fields]) -> Found:
     for each in utterances:
         yield Message(
             label(each, "conversation_id|root"),
             each["text"],
             label(each, "speaker.id|speaker|user") or None,
             when(get(each, "timestamp")),
-            first_of((each["text"] in ("[deleted]", "[removed]"), DELETED)),
+            first_of(
+                (each["text"] in ("[deleted]", "[removed]"), DELETED), (is_note(source, each), NOTE)
+            ),
             id=label(each, "id"),
             parent=label(each, "reply-to|reply_to"),
         )
 
 
-def _parlai(_source: Source, steps: Iterable[Fields]) -> Found:
+def _parlai(source: Source, steps: Iterable[Fields]) -> Found:
     turns: list[Turn] = []
     for step in steps:
         labels = get(step, "labels|eval_labels") or [""]
         answer = labels if isinstance(labels, str) else labels[0]
-        turns += zip((_PERSONA.sub("", get(step, "text") or ""), answer), ROLES, strict=True)
+        if _is_sent(source, step):
+            turns += map(Turn, (_PERSONA.sub("", get(step, "text") or ""), answer), ROLES)
         if truth(get(step, "episode_done")):
             yield _record(turns)
             turns = []
@@ -202,28 +228,27 @@ def _is_parlai_log(log: Fields) -> bool:
     return _holds_lists(log["dialog"]) and get(log["dialog"][0], "id") is not None
 
 
-def _parlai_log(_source: Source, logs: Iterable[Fields]) -> Found:
-    for log in logs:
-        acts = [(act, ROLES[n % 2]) for pair in log["dialog"] for n, act in enumerate(pair)]
-        spoken = [
-            (get(act, "text|labels|eval_labels"), r)
-            for act, r in acts
-            if act.get("id") != "context"
-        ]
-        yield _record(
-            [(_PERSONA.sub("", t[0] if isinstance(t, list) else t or ""), r) for t, r in spoken]
-        )
+@_each_record
+def _parlai_log(source: Source, log: Fields) -> Iterator[Record]:
+    acts = [(act, ROLES[n % 2]) for pair in log["dialog"] for n, act in enumerate(pair)]
+    spoken = [
+        (get(act, "text|labels|eval_labels"), role)
+        for act, role in acts
+        if act.get("id") != "context" and _is_sent(source, act)
+    ]
+    yield _record(
+        [Turn(_PERSONA.sub("", t[0] if isinstance(t, list) else t or ""), r) for t, r in spoken]
+    )
 
 
-def _personachat(_source: Source, records: Iterable[Fields]) -> Found:
+def _personachat(source: Source, records: Iterable[Fields]) -> Found:
     """The last candidate is the true reply. Each step repeats the steps before it."""
     numbered = enumerate(records)
     for _, same in groupby(numbered, lambda each: label(each[1], "conv_id") or each[0]):
         *_, (_, record) = same
         last = record.get("utterances", [record])[-1]
-        yield Record(
-            [_PERSONA.sub("", turn) for turn in [*last["history"], last["candidates"][-1]]]
-        )
+        turns = [_PERSONA.sub("", turn) for turn in [*last["history"], last["candidates"][-1]]]
+        yield from json_records.marked(source, source.record_line, record, [Record(turns)])
 
 
 _NUMBERED = re.compile(r"(\d+) (.*)")
@@ -253,7 +278,8 @@ def _is_personachat(_source: Source, lines: list[str]) -> bool:
 def _ubuntu(source: Source, rows: Iterable[Fields]) -> Found:
     for row in rows:
         key = here(source, (get(row, "folder"), get(row, "dialogueID")))
-        yield Message(key, row["text"], get(row, "from"), when(get(row, "date")))
+        omission = first_of((is_note(source, row), NOTE))
+        yield Message(key, row["text"], get(row, "from"), when(get(row, "date")), omission)
 
 
 _UBUNTU_LINE = re.compile(
@@ -269,12 +295,12 @@ def _ubuntu_text(source: Source) -> Found:
             raise ValueError("it is not a time, two names and a text")
 
 
-def _chatterbot(_source: Source, corpora: Iterable[Fields]) -> Found:
+@_each_record
+def _chatterbot(_source: Source, corpus: Fields) -> Iterator[Record]:
     """YAML takes a line with a colon in it for a mapping."""
-    for corpus in corpora:
-        for turns in corpus["conversations"]:
-            turns = [turns] if isinstance(turns, str) else turns
-            yield Record([": ".join(*t.items()) if isinstance(t, dict) else t for t in turns])
+    for turns in corpus["conversations"]:
+        turns = [turns] if isinstance(turns, str) else turns
+        yield Record([": ".join(*t.items()) if isinstance(t, dict) else t for t in turns])
 
 
 # These are no product's, so the files beside them are not taken for parts of an export.
