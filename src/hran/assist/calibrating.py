@@ -12,7 +12,7 @@ from itertools import chain
 
 import numpy as np
 
-from hran.assist.completing import completion, type_along
+from hran.assist.completing import TYPED_ONE_IN, completion, type_along
 from hran.assist.likeness import usable_for
 from hran.assist.occasion import drafted
 from hran.assist.suggesting import estimates
@@ -23,7 +23,6 @@ from hran.models.familiarity import Familiarity
 from hran.text.passages import can_read
 
 LEAST_EXCHANGES, MOST_EXCHANGES = 30, 1500
-TYPED_ONE_IN = 4
 PRIOR = 3.0  # draws a curve towards the usual one, about as hard as a dozen cases would
 # The thresholds are the lowest at which so much of what is offered is right, within these bounds.
 USABLE_WHEN_SHOWN, ACCEPTED = 0.78, 0.7

@@ -22,6 +22,7 @@ from hran.text.tokenizer import check_characters
 # So an offer goes on only while it keeps this share of the chance of its first word.
 KEPT_CHANCE = 0.9
 MOST_TYPED = 300  # characters of one reply, in a trial
+TYPED_ONE_IN = 4  # of the replies of a trial, since typing along costs a search a word
 NOTHING = Suggestion("", 0.0)
 _IN_A_WORD = re.compile(rf"(?<=[^\W{UNSPACED}])['’]?[^\W{UNSPACED}]|(?<=\w['’])\w|(?<=\d[:.,])\d")
 _WORD = re.compile(rf"\s*(?:[{UNSPACED}]|[^\s{UNSPACED}]+)")

@@ -81,7 +81,7 @@ def evaluate(
         checks.whole("max_responses", max_responses, 1)
     reading, result = settle(ReadOptions, read or {}), Evaluation({}, [], [])
     if isinstance(model, LanguageModel):
-        if (speaker, vectors, train) != (None, None, None):
+        if any(given is not None for given in (speaker, vectors, train)):
             raise ValueError("speaker, vectors and train are for dialogue models")
         examples: list[Any] = sentences_in(load_texts(data, reading)[0])
     else:

@@ -9,7 +9,7 @@ from itertools import chain
 import numpy as np
 
 from hran.assist.assistant import HRAN
-from hran.assist.completing import MOST_TYPED, completion, type_along
+from hran.assist.completing import MOST_TYPED, TYPED_ONE_IN, completion, type_along
 from hran.assist.likeness import USABLE, Bags, usable_for
 from hran.assist.occasion import Occasion, drafted
 from hran.assist.suggesting import suggest
@@ -17,7 +17,7 @@ from hran.data.windows import Pair
 from hran.recipes.search_baseline import TfIdfSearch
 from hran.text.passages import NUMBER
 
-TYPED_ONE_IN, LEAST_TYPED = 4, 200  # typing along costs a search a word
+LEAST_TYPED = 200
 BINS = 10
 SHARES = ["usable_first", "usable_of_three", "all_differ", "invented_numbers", "repeated_numbers"]
 SHARES += ["shown", "usable_when_shown", "completions_accepted"]
