@@ -11,15 +11,15 @@ import numpy as np
 
 from hran.common import checks
 from hran.common.arrays import Floats
-from hran.data.corpus import Corpus
 from hran.data.messages import Context
 from hran.decoding.options import SearchOptions
-from hran.models.model import Model, Score, scores_of
+from hran.models.model import Model, Score, score_of
 from hran.models.prompts import Prompt, newest_turns, passage_for, prompt_for
 from hran.models.replies import Replier, Reply
 from hran.networks.config import Config
 from hran.networks.dialogue_network import DialogueNetwork
-from hran.text.stand_ins import Cast
+from hran.networks.network import Ids
+from hran.text.passages import Passage
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,17 +65,19 @@ class DialogueModel(Model[Config, Sequence[str]]):
     def score_batch(self, contexts: Iterable[Context], responses: Iterable[str]) -> list[Score]:
         """`score` for each context and the response at its place."""
         contexts = checks.items("contexts", contexts, "contexts")
-        turns = [newest_turns(context, self.config.depth) for context in contexts]
+        turns = [tuple(newest_turns(context, self.config.depth)) for context in contexts]
         responses = checks.texts("responses", responses)
         if len(turns) != len(responses):
             raise ValueError(f"{len(turns)} contexts were given, but {len(responses)} responses")
-        casts = (Cast(self.tokenizer.details, context) for context in turns)
-        dialogues = (
-            ([*cast.turns, cast.hide(response)], [False] * len(cast.turns) + [True])
-            for cast, response in zip(casts, responses, strict=True)
-        )
-        corpus = Corpus.build(self.tokenizer, dialogues, self.config.depth, self.config.copy)
-        return scores_of(self.network, corpus)
+        numbers = {context: n for n, context in enumerate(dict.fromkeys(turns))}
+        passages = [Passage(self.tokenizer, context, self.config.copy) for context in numbers]
+        candidates: list[list[Ids]] = [[] for _ in passages]
+        offers = []
+        for n, response in zip(map(numbers.__getitem__, turns), responses, strict=True):
+            candidates[n].append(tuple(passages[n].response(response)))
+            offers.append((n, candidates[n][-1]))
+        found = self.network.score_tokens([each.context for each in passages], candidates)
+        return [score_of(found[offer].copy()) for offer in offers]
 
     def generate(self, context: Context, **options: Unpack[SearchOptions]) -> Reply:
         """The likeliest reply, or with `do_sample` a random one."""

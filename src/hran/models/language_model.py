@@ -9,7 +9,7 @@ from typing import Any, Unpack
 from hran.common import checks
 from hran.common.arrays import Floats
 from hran.decoding.options import SteeringOptions
-from hran.models.model import Model, Score, scores_of
+from hran.models.model import Model, Score, score_of
 from hran.models.prompts import Prompt
 from hran.models.replies import Replier, Reply
 from hran.networks.config import LanguageModelConfig
@@ -45,7 +45,7 @@ class LanguageModel(Model[LanguageModelConfig, str]):
 
     def score_batch(self, sentences: Iterable[str]) -> list[Score]:
         """`score` for each sentence."""
-        return scores_of(self.network, self.encode(sentences))
+        return list(map(score_of, self.network.score(self.encode(sentences))))
 
     def generate(self, prefix: str = "", **options: Unpack[SteeringOptions]) -> Reply:
         """The likeliest sentence that starts with `prefix`, or with `do_sample` a random one."""

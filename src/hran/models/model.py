@@ -47,8 +47,8 @@ class Score:
     token_log_probs: Floats
 
 
-def scores_of(network: Network[Any], corpus: Corpus) -> list[Score]:
-    return [Score(float(each.sum(dtype=np.float64)), each) for each in network.score(corpus)]
+def score_of(token_log_probs: Floats) -> Score:
+    return Score(float(token_log_probs.sum(dtype=np.float64)), token_log_probs)
 
 
 class Model(ABC, Generic[ConfigT, Example]):
