@@ -42,6 +42,10 @@ static void check_product(const Primitives *p, int format, int rows, int columns
         EACH(k, DEPTH) transposed[k][j] = w[j][k];
         ones[j] = 1;
     }
+    static uint32_t lines[STRIP][DEPTH], strip[DEPTH * STRIP];
+    EACH(j, STRIP) encode(p, format, lines[j], w[j], p->weight_offset, &unused);
+    p->transpose(strip, *lines, DEPTH, depth);
+    NEAR(memcmp(strip, right, STRIP * depth * sizeof *right), 0, 0);
     Product product = {
         .left = {*left, DEPTH, 1, ones, sums}, .right = {right, depth * STRIP, STRIP, ones},
         .rows = rows, .columns = columns, .depth = depth, .fetchable = columns,
@@ -116,6 +120,38 @@ static void check_attention(const Primitives *p, int exponentiated) {
     }
 }
 
+static void check_slopes(const Primitives *p) {
+    const float *z = x[0], *h = x[1], *d = x[2], *s = x[3];
+    memcpy(out, x, sizeof x);
+    EACH(i, 3) memcpy(out[4 + i], x[i], sizeof x[0]);
+    p->blend_backward(out[0], out[1], out[2], s, N), p->gate_backward(out[4], out[5], d, s, N);
+    p->tanh_backward(out[6], h, 0.5f, N);
+    EACH(j, N) {
+        NEAR(out[0][j], d[j] * (s[j] - h[j]) * z[j] * (1.0 - z[j]), 2e-4);
+        NEAR(out[1][j], d[j] * (1.0 - z[j]) * (1.0 - h[j] * h[j]), 2e-4);
+        NEAR(out[2][j], d[j] * z[j], 1e-5);
+        NEAR(out[4][j], d[j] * s[j] * z[j] * (1.0 - z[j]), 2e-4);
+        NEAR(out[5][j], h[j] + d[j] * z[j], 1e-5);
+        NEAR(out[6][j], d[j] * (1 - h[j] * h[j] / 4.0), 1e-5);
+    }
+}
+
+static void check_step(const Primitives *p, int is_adam) {
+    const Step step = {.gain = 2, .rate = 0.1f, .kept = 0.9f, 0.8f, 0.7f, .epsilon = 0.01f};
+    EACH(i, 4) EACH(j, N) out[i][j] = i < 2 ? x[i][j] : fabsf(x[i][j]);
+    (is_adam ? p->adam : p->adadelta)(step, out[0], out[1], out[2], out[3], N);
+    EACH(j, N) {
+        double g = 2 * x[1][j], first = fabs(x[2][j]), square = 0.7 * fabs(x[3][j]) + 0.3 * g * g;
+        double mean = 0.8 * first + 0.2 * g;
+        double move = is_adam ? mean / (sqrt(square) + 0.01)
+                              : g * sqrt((first + 0.01) / (square + 0.01));
+        NEAR(out[0][j], 0.9 * x[0][j] - 0.1 * move, 1e-5);
+        NEAR(out[1][j], 0, 0);
+        NEAR(out[2][j], is_adam ? mean : 0.8 * first + 0.2 * move * move, 1e-5);
+        NEAR(out[3][j], square, 1e-5);
+    }
+}
+
 int main(void) {
     const Primitives *tables[MOST_TABLES];
     const int count = hran_supported_primitives(tables);
@@ -125,6 +161,8 @@ int main(void) {
             check_product(tables[t], format, rows + 1, (strips + 1) * STRIP);
         check_elementwise(tables[t]);
         EACH(exponentiated, 2) check_attention(tables[t], exponentiated);
+        check_slopes(tables[t]);
+        EACH(is_adam, 2) check_step(tables[t], is_adam);
         printf("  %s: %s\n", tables[t]->name, failures > before ? "FAILED" : "ok");
     }
     return failures > 0;

@@ -22,10 +22,3 @@ cdef inline void softmax_backward(float* d, const float* p, Index count) noexcep
         mean += p[j] * d[j]
     for j in range(count):
         d[j] = p[j] * (d[j] - mean)
-
-
-cdef inline void tanh_backward(float* d, const float* y, float gain, Index n) noexcept nogil:
-    """Turn the gradient of tanh(x) into that of x, given tanh(x) = gain * y."""
-    cdef Index j
-    for j in range(n):
-        d[j] *= <float>1 - (gain * y[j]) * (gain * y[j])

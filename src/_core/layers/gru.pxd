@@ -14,6 +14,7 @@ cdef class Gru:
     cdef Weight input_weight, state_weight
     cdef Vector bias
     cdef Rows initial, d_initial
+    cdef Rows opening         # [1, 2H] Wz s and Wr s for the initial state, if the owner makes it
     cdef const Index* parent  # [nodes] the node before, or -1 - k to start from initial[k]
     cdef Rows state, d_state  # [nodes, H]
     cdef Rows previous        # [slots, H] s

@@ -71,6 +71,7 @@ cdef class Gru:
                 )
 
     cdef void advance(self, Team* team, Tick tick, Encoded previous) noexcept nogil:
+        """`previous` may leave out the last rows, if they start from the `opening` state."""
         cdef Span own = own_columns(team, self.size)
         cdef Span z = gate_columns(self.size, UPDATE, own), r = gate_columns(self.size, RESET, own)
         cdef Span h = gate_columns(self.size, CANDIDATE, own)
@@ -85,6 +86,9 @@ cdef class Gru:
         multiply(gates, previous, w, gates, r)
         for i in range(tick.count):
             g = row(gates, i)
+            if i >= previous.count:
+                simd.add_scaled(g + z.first, self.opening.data + z.first, 1, n)
+                simd.add_scaled(g + r.first, self.opening.data + r.first, 1, n)
             simd.sigmoid(g + r.first, n)
             simd.sigmoid(g + z.first, n)
             simd.times(row(reset_state, i) + own.first, row(s, i), g + r.first, n)
@@ -110,14 +114,14 @@ cdef class Gru:
 
         for i in range(tick.count):
             g = row(gates, i) + own.first
-            blend_backward(g, g + h.first, row(d_state, i) + own.first, row(s, i), own.count)
+            simd.blend_backward(g, g + h.first, row(d_state, i) + own.first, row(s, i), own.count)
         wait(team)
         project(
             team, d_reset_state, columns(gates, h), outputs(self.state_weight, h).backward,
             nothing(), own,
         )
         for i in range(tick.count):
-            reset_backward(
+            simd.gate_backward(
                 row(gates, i) + RESET * self.size + own.first, row(d_state, i) + own.first,
                 row(d_reset_state, i) + own.first, row(s, i), own.count,
             )
@@ -150,26 +154,3 @@ cdef class Gru:
                     row(self.d_initial, -1 - self.parent[node]) + own.first,
                     row(self.d_state, node) + own.first, 1, own.count,
                 )
-
-
-cdef inline void blend_backward(float* z, float* h, float* d_state, const float* s,
-                                Index n) noexcept nogil:
-    """Through s' = (1 - z) h + z s, and on through the sigmoid of z and the tanh of h."""
-    cdef Index j
-    cdef float d, update, candidate
-    for j in range(n):
-        d, update, candidate = d_state[j], z[j], h[j]
-        h[j] = (d - d * update) * (<float>1 - candidate * candidate)
-        z[j] = (d - d * update) * update * (s[j] - candidate)
-        d_state[j] = d * update
-
-
-cdef inline void reset_backward(float* r, float* d_state, const float* d_reset_state,
-                                const float* s, Index n) noexcept nogil:
-    """Through s * r, and on through the sigmoid of r."""
-    cdef Index j
-    cdef float d
-    for j in range(n):
-        d = d_reset_state[j] * r[j]
-        d_state[j] += d
-        r[j] = (d - d * r[j]) * s[j]

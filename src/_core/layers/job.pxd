@@ -18,6 +18,8 @@ cdef class Job:
     cdef bint recording
     cdef dict rates
     cdef uint64_t seed
+    cdef tuple sample
+    cdef Index attended
 
     cdef Dropout dropout(self, str place, Index site) except *
     cdef Rows gradient_for(self, Rows x) except *

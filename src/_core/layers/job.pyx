@@ -16,16 +16,20 @@ SEQUENCES_FOR_A_LANE = 96      # enough to hide any
 cdef class Job:
     """`training` keeps what the backward pass needs; `recording` keeps it for a look inside.
 
-    `dropout` maps places to rates. `seed` decides its masks.
+    `dropout` maps places to rates. `seed` decides its masks. Two settings make training cheaper:
+    `sample` is the tokens and lifts of a `Sample`, with every target among them, and `attended`
+    keeps attention to so many of the newest utterances.
     """
 
     def __init__(self, Parameters parameters, Arena arena, Index threads, *, bint training=False,
-                 bint recording=False, dict dropout=None, uint64_t seed=0):
+                 bint recording=False, dict dropout=None, uint64_t seed=0, tuple sample=None,
+                 Index attended=0):
         if training and parameters.gradient == NULL:
             raise ValueError("the parameters are not in training")
         self.parameters, self.arena, self.threads = parameters, arena, threads
         self.training, self.recording = training, training or recording
         self.rates, self.seed = dropout or {}, seed
+        self.sample, self.attended = sample if training else None, attended
 
     cdef Dropout dropout(self, str place, Index site) except *:
         """Each site that uses a place's rate has masks of its own."""

@@ -3,6 +3,7 @@ from libc.math cimport expf
 from ..product.gemm cimport Vector, Weight
 from ..runtime.team cimport Team
 from ..vector.rows cimport Index, Rows, Span, span
+from .sample cimport Sample
 
 cdef enum:
     BLOCK = 512  # of the vocabulary: its logits are summarised while they are still in the cache
@@ -23,7 +24,9 @@ cdef class Output:
     cdef Weight weight
     cdef Vector bias
     cdef bint training
-    cdef Index vocabulary, size, blocks  # `size` counts any tokens past the vocabulary too
+    cdef Sample sample  # or None, for the whole vocabulary
+    cdef Index vocabulary, made  # `made` counts the logits: the sample's, or the vocabulary's
+    cdef Index size, blocks      # `size` counts any tokens past the vocabulary too
     cdef Index scratch_size  # floats that `distribution` and `score` need from their thread
     cdef Rows features, d_features  # [nodes, width]
     cdef Rows logits  # [slots, size]
@@ -32,6 +35,7 @@ cdef class Output:
     cdef Rows summaries
 
     cdef void forward(self, Team* team, Span nodes, Index slot) noexcept nogil
+    cdef Index column(self, Index token) noexcept nogil
     cdef Distribution distribution(self, Index slot, Index node, float* scratch) noexcept nogil
     cdef float score(self, Index slot, Index node, Index token, float* scratch) noexcept nogil
     cdef void backward(self, Team* team, Span nodes) noexcept nogil

@@ -17,10 +17,14 @@ cdef class Output:
 
     def __init__(self, Job job, Index slots, Index size):
         self.training = job.training
-        untied = job.parameters.has("output.weight")
-        self.weight = job.parameters.weight("output.weight" if untied else "embedding")
+        name = "output.weight" if job.parameters.has("output.weight") else "embedding"
+        self.weight, self.bias = job.parameters.weight(name), job.parameters.vector("output.bias")
+        self.vocabulary = self.made = job.parameters.vocabulary
+        if job.sample is not None:
+            self.sample = Sample(job, name)
+            self.weight, self.bias = self.sample.rows.weight, self.sample.bias.vector
+            self.made = size = self.sample.count
         self.weight.forward.streamed = True
-        self.bias, self.vocabulary = job.parameters.vector("output.bias"), job.parameters.vocabulary
         self.size, self.blocks = size, (size + BLOCK - 1) // BLOCK
         self.logits = job.arena.matrix(slots, round_up(size, STRIP))
         self.summaries = job.arena.matrix(self.blocks, round_up(2 * slots, STRIP))
@@ -47,12 +51,16 @@ cdef class Output:
                 )
                 for n in range(slot + chunk.first, slot + end(chunk)):
                     logits = row(self.logits, n)
-                    for j in range(max(self.vocabulary, words.first), end(words)):
+                    for j in range(max(self.made, words.first), end(words)):
                         logits[j] = -INFINITY
                     summary = row(self.summaries, block) + 2 * n
                     summary[0] = peak = max(simd.largest(logits + words.first, words.count), LOWEST)
                     summary[1] = simd.exp(NULL, logits + words.first, words.count, peak, 1)
         wait(team)
+
+    cdef Index column(self, Index token) noexcept nogil:
+        """Where a token of the vocabulary has its logit."""
+        return token if self.sample is None else self.sample.place[token]
 
     cdef Distribution distribution(self, Index slot, Index node, float* scratch) noexcept nogil:
         cdef Distribution p
@@ -71,7 +79,7 @@ cdef class Output:
     cdef float score(self, Index slot, Index node, Index token, float* scratch) noexcept nogil:
         """log p[token]. In training, the logits become the loss's gradient: p, less 1 there."""
         cdef Distribution p = self.distribution(slot, node, scratch)
-        token = entry_of(token, self.vocabulary)
+        token = self.column(entry_of(token, self.vocabulary))
         cdef float log_prob = p.logits[token] - p.log_total
         if self.training:
             simd.exp(p.logits, p.logits, p.width, p.log_total, 1)

@@ -17,7 +17,6 @@ from ..runtime.schedule cimport nodes_of
 from ..runtime.team cimport own_columns, own_rows
 from ..vector.rows cimport clear, columns, end, nothing, round_up, row, rows, span
 from ..vector.simd cimport STRIP, simd
-from .activation cimport tanh_backward
 from .job cimport Job
 from .output cimport BLOCK, Distribution
 
@@ -49,7 +48,7 @@ cdef class Pointer(Output):
         self.d_queries = job.gradient_for(self.queries)
         self.said = job.arena.indices(nodes * LONGEST_MATCH)
         for n in range(visits.contexts):
-            most = max(most, words_in(memory, visits.oldest[n], visits.depth[n]).count)
+            most = max(most, words_in(memory, visits.oldest[n], visits.length[n]).count)
         self.scratch_size = 2 * round_up(most + 1, STRIP) + round_up(2 * self.blocks, STRIP)
         if job.recording:
             self.kept_at = job.arena.indices(nodes)
@@ -59,12 +58,12 @@ cdef class Pointer(Output):
 
     cdef Span context_words(self, Index node) noexcept nogil:
         cdef Index c = self.visits.context[node]
-        return words_in(self.memory, self.visits.oldest[c], self.visits.depth[c])
+        return words_in(self.memory, self.visits.oldest[c], self.visits.length[c])
 
     cdef Span aged_words(self, Index node, Index age) noexcept nogil:
         """Among the context's words, those of the utterances that recency[age] is for."""
         cdef Index c = self.visits.context[node], oldest = self.visits.oldest[c]
-        cdef Index count = max(0, self.visits.depth[c] - age)  # of that age or more
+        cdef Index count = max(0, self.visits.length[c] - age)  # of that age or more
         cdef Index older = 0 if RECENCY + age == GATES - 1 else max(0, count - 1)
         return span(
             words_in(self.memory, oldest, older).count,
@@ -161,7 +160,7 @@ cdef class Pointer(Output):
         cdef float log_copied = logf(max(found, TINY) / shares.total)
         cdef Distribution p = Output.distribution(self, slot, node, scratch)
         if token < self.vocabulary:
-            log_made = shares.log_g + p.logits[token] - p.log_total
+            log_made = shares.log_g + p.logits[self.column(token)] - p.log_total
         cdef float log_prob = log_made
         if found or token >= self.vocabulary:
             log_prob = max(log_made, log_copied) + log1pf(expf(-abs(log_made - log_copied)))
@@ -175,7 +174,7 @@ cdef class Pointer(Output):
         if self.training:
             simd.exp(p.logits, p.logits, p.width, p.log_total + log_prob - log_made, 1)
             if token < self.vocabulary:
-                p.logits[token] -= made
+                p.logits[self.column(token)] -= made
             for j in range(shares.words.count):
                 kept[j] = shares.a[j] / shares.total - kept[j]
             self.query_gradient(node, shares.words, expf(shares.log_g) - made)
@@ -194,7 +193,7 @@ cdef class Pointer(Output):
             d_query, encoded_at(d_e, 1, words.count, float32()), unpacked(keys), nothing(),
             span(0, keys.width),
         )
-        tanh_backward(d_query.data, row(self.queries, node), 1, keys.width)
+        simd.tanh_backward(d_query.data, row(self.queries, node), 1, keys.width)
         clear(columns(d_query, span(keys.width, GATES)))
         d_gates[SENTINEL] = d_sentinel
         for j in range(1, words.count):

@@ -2,13 +2,12 @@ from ..product.gemm cimport Vector, Weight
 from ..runtime.schedule cimport Tick
 from ..runtime.team cimport Team
 from ..vector.rows cimport Rows
-from .gru cimport Gru
 from .visits cimport Visits
 
 
 cdef class UtteranceAttention:
     cdef Visits visits
-    cdef Gru gru  # the utterance GRU, whose states are the l[i]
+    cdef Rows levels, d_levels  # [visits, H] l[i]
     cdef bint enabled
     cdef Weight decoder_weight, utterance_weight
     cdef Vector bias, score

@@ -11,13 +11,14 @@ from ..runtime.schedule cimport nodes_of, slots_of
 from ..runtime.team cimport own_columns, own_rows, wait
 from ..vector.rows cimport Index, Span, clear, copy_row, end, nothing, round_up, row, rows
 from ..vector.simd cimport STRIP, simd
-from .activation cimport softmax, softmax_backward, tanh_backward
+from .activation cimport softmax, softmax_backward
 from .job cimport Job
+from .levels cimport Levels
 
 
 cdef class UtteranceAttention:
-    def __init__(self, Job job, Visits visits, Gru gru, Index slots):
-        self.visits, self.gru = visits, gru
+    def __init__(self, Job job, Visits visits, Levels levels, Index slots):
+        self.visits, self.levels, self.d_levels = visits, levels.state, levels.d_state
         self.enabled = job.parameters.has("utterance_attention.score")
         if self.enabled:
             self.decoder_weight = job.parameters.weight("utterance_attention.decoder_weight")
@@ -32,7 +33,7 @@ cdef class UtteranceAttention:
     cdef void attend(self, Team* team, Tick step, Rows context) noexcept nogil:
         """Write this thread's own rows of `context`."""
         cdef Span visits = nodes_of(self.visits.of_step(step)), own = own_rows(team, step.count)
-        cdef Rows levels = self.gru.state
+        cdef Rows levels = self.levels
         cdef Index n, i, m, width = self.hidden.width
         cdef Index* chain = <Index*>team.spare
         cdef float* hidden
@@ -63,7 +64,7 @@ cdef class UtteranceAttention:
     cdef void backward(self, Team* team, Tick step, Rows d_context) noexcept nogil:
         """From this thread's own rows of `d_context`, set the gradients of every l[i] and query."""
         cdef Span visits = nodes_of(self.visits.of_step(step)), own = own_rows(team, step.count)
-        cdef Rows levels = self.gru.state, d_levels = self.gru.d_state
+        cdef Rows levels = self.levels, d_levels = self.d_levels
         cdef Index n, i, m, slot, width = self.hidden.width
         cdef Index* chain = <Index*>team.spare
         cdef float* d_score = team.operand
@@ -87,7 +88,7 @@ cdef class UtteranceAttention:
                 hidden = row(self.hidden, chain[i])
                 simd.add_scaled(row(self.d_score_vector, slot), hidden, d_score[i], width)
                 simd.scale(d_hidden, self.score.value.data, d_score[i], width)
-                tanh_backward(d_hidden, hidden, 1, width)
+                simd.tanh_backward(d_hidden, hidden, 1, width)
                 simd.add_scaled(row(self.decoder_query, slot), d_hidden, 1, width)
                 copy_row(hidden, d_hidden, width)
         wait(team)
@@ -101,5 +102,5 @@ cdef class UtteranceAttention:
     cdef void add_gradients(self, Team* team) noexcept nogil:
         """After the sweep: the gradients of Wl' and v'."""
         if self.enabled:
-            add_gradient(team, self.utterance_weight, nothing(), self.hidden, self.gru.state)
+            add_gradient(team, self.utterance_weight, nothing(), self.hidden, self.levels)
             add_rows(team, self.score.gradient, self.d_score_vector)

@@ -1,14 +1,15 @@
 from ..runtime.arena cimport Arena
 from ..runtime.schedule cimport Tick
-from ..vector.rows cimport Index
+from ..vector.rows cimport Index, Span
 from .memory cimport Memory
 
 
 cdef class Visits:
     cdef Memory memory
     cdef bint oldest_first, recording
-    cdef const Index* oldest  # [contexts] its first utterance
-    cdef const Index* depth   # [contexts] m
+    cdef const Index* oldest   # [contexts] its first utterance
+    cdef const Index* length   # [contexts] its utterances
+    cdef Index* depth          # [contexts] m: so many of the newest are visited
     cdef const Index* context  # [nodes]
     cdef Index contexts, count, weight_count, deepest
 
@@ -23,10 +24,12 @@ cdef class Visits:
     cdef Index* parent     # the visit that made l[i+1], or -1
     cdef Index* weight_at  # where its word weights are
 
+    cdef Span visited(self, Index context) noexcept nogil
     cdef int reserve(self, Arena arena, Index slots) except -1
     cdef Index deepest_in(self, Tick step) noexcept nogil
     cdef Tick of_step(self, Tick step) noexcept nogil
     cdef Tick level(self, Tick step, Index i, Index first) noexcept nogil
     cdef void plan(self, Tick step) noexcept nogil
+    cdef void add_visit(self, Index visit, Index slot, Index context, Index i) noexcept nogil
     cdef Index run_length(self, Index visit, Index stop) noexcept nogil
     cdef Index chain(self, Index slot, Index* out) noexcept nogil

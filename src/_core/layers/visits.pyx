@@ -6,23 +6,34 @@ the responses of one dialogue, visit the same utterance side by side and share t
 
 from ..runtime.arena cimport Arena
 from ..runtime.schedule cimport make_tick
-from ..vector.rows cimport round_up
+from ..vector.rows cimport end, round_up, span
 from ..vector.simd cimport STRIP
+from .job cimport Job
 from .memory cimport words_of
 
 
 cdef class Visits:
-    """Context c is the `depth[c]` utterances of the memory from `oldest[c]`."""
+    """Context c is the `length[c]` utterances of the memory from `oldest[c]`."""
 
-    def __init__(self, Arena arena, Memory memory, oldest, depth, bint oldest_first):
-        self.memory, self.oldest_first = memory, oldest_first
-        self.oldest, self.depth = arena.borrow_indices(oldest), arena.borrow_indices(depth)
-        self.contexts = len(depth)
+    def __init__(self, Job job, Memory memory, oldest, length):
+        self.memory, self.contexts = memory, len(length)
+        self.oldest_first = not (  # HRED
+            job.parameters.has("word_attention.score")
+            or job.parameters.has("utterance_attention.score")
+        )
+        self.oldest = job.arena.borrow_indices(oldest)
+        self.length = job.arena.borrow_indices(length)
+        self.depth = job.arena.indices(self.contexts)
         cdef Index c
         for c in range(self.contexts):
-            if not 0 <= self.oldest[c] < self.oldest[c] + self.depth[c] <= memory.utterances:
+            if not 0 <= self.oldest[c] < self.oldest[c] + self.length[c] <= memory.utterances:
                 raise ValueError(f"context {c} is not within the encoded utterances")
+            self.depth[c] = min(self.length[c], job.attended or self.length[c])
             self.deepest = max(self.deepest, self.depth[c])
+
+    cdef Span visited(self, Index context) noexcept nogil:
+        cdef Index depth = self.depth[context]
+        return span(self.oldest[context] + self.length[context] - depth, depth)
 
     cdef int reserve(self, Arena arena, Index slots) except -1:
         """In a recording each slot is a node; otherwise it must have room for any context."""
@@ -30,7 +41,7 @@ cdef class Visits:
         cdef Index c, u, slot, most = 0
         for c in range(self.contexts):
             weights[c] = 0
-            for u in range(self.oldest[c], self.oldest[c] + self.depth[c]):
+            for u in range(self.visited(c).first, end(self.visited(c))):
                 weights[c] += round_up(words_of(self.memory, u).count, STRIP)
             most = max(most, weights[c])
         self.first_visit, self.first_weight = arena.indices(slots), arena.indices(slots)
@@ -64,21 +75,28 @@ cdef class Visits:
         return make_tick(first, count, first if self.recording else step.slot)
 
     cdef void plan(self, Tick step) noexcept nogil:
+        """In each level, the rows that begin there come last."""
         cdef Index visit = self.first_visit[step.slot], weight = self.first_weight[step.slot]
-        cdef Index i, n, c, u
+        cdef Index i, n, c, begins
         for n in range(step.count):
             self.last_visit[step.slot + n] = -1
         for i in reversed(range(self.deepest_in(step))):
-            for n in range(step.count):
-                c = self.context[step.first + n]
-                if self.depth[c] > i:
-                    u = self.oldest[c] + (self.depth[c] - 1 - i if self.oldest_first else i)
-                    self.slot[visit], self.utterance[visit] = step.slot + n, u
-                    self.parent[visit] = self.last_visit[step.slot + n]
-                    self.last_visit[step.slot + n] = visit
-                    self.weight_at[visit] = weight
-                    weight += round_up(words_of(self.memory, u).count, STRIP)
-                    visit += 1
+            for begins in range(2):
+                for n in range(step.count):
+                    c = self.context[step.first + n]
+                    if self.depth[c] == i + 1 if begins else self.depth[c] > i + 1:
+                        self.add_visit(visit, step.slot + n, c, i)
+                        self.weight_at[visit] = weight
+                        weight += round_up(
+                            words_of(self.memory, self.utterance[visit]).count, STRIP
+                        )
+                        visit += 1
+
+    cdef void add_visit(self, Index visit, Index slot, Index context, Index i) noexcept nogil:
+        cdef Span visited = self.visited(context)
+        self.utterance[visit] = end(visited) - 1 - i if self.oldest_first else visited.first + i
+        self.slot[visit], self.parent[visit] = slot, self.last_visit[slot]
+        self.last_visit[slot] = visit
 
     cdef Index run_length(self, Index visit, Index stop) noexcept nogil:
         """How many visits from this one, before `stop`, are to the same utterance."""

@@ -17,6 +17,7 @@ cdef class WordAttention:
     cdef Vector score
     cdef Rows decoder_query, d_decoder_query  # [slots, A] Ws s
     cdef Rows query, d_query                  # [visits' slots, A] Ws s + Wl l
+    cdef Rows opening                         # [1, A] Wl l[m+1]
     cdef float* alpha
     cdef float* d_score  # laid out like alpha
     cdef Rows d_score_vector  # [utterances, A] each one's part of the gradient of v

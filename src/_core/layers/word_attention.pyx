@@ -45,6 +45,7 @@ cdef class WordAttention:
             self.utterance_weight = job.parameters.weight("word_attention.utterance_weight")
         cdef Index width = self.score.value.width
         self.decoder_query = job.arena.matrix(slots, width)
+        self.opening = job.arena.matrix(1, width)
         self.query = job.arena.matrix(gru.gates.count, width)
         self.alpha = job.arena.floats(visits.weight_count)
         if job.training:
@@ -63,7 +64,7 @@ cdef class WordAttention:
         return found
 
     cdef void attend(self, Team* team, Tick tick, Encoded level) noexcept nogil:
-        """alpha, for the visits of one tick. `level` is their l[i+1]."""
+        """alpha, for the visits of one tick. `level` is l[i+1], for those that have i < m."""
         cdef Rows query = rows(self.query, slots_of(tick))
         cdef Span own = own_columns(team, query.width)
         cdef Index n, visit, u
@@ -79,6 +80,10 @@ cdef class WordAttention:
             )
         if self.feedback:
             multiply(query, level, self.utterance_weight.forward, query, own)
+            for n in range(level.count, tick.count):
+                simd.add_scaled(
+                    row(query, n) + own.first, self.opening.data + own.first, 1, own.count
+                )
         wait(team)
 
         cdef TanhSums sums

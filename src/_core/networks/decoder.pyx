@@ -31,6 +31,9 @@ cdef class Decoder:
     cdef Output new_head(self, Index slots, bint whole):
         return Output(self.job, slots, self.job.parameters.vocabulary)
 
+    cdef void begin(self, Team* team) noexcept nogil:
+        """Once, before the first step: make what no step changes, and wait."""
+
     cdef void step(self, Team* team, Tick tick) noexcept nogil:
         """Make the features of a tick's nodes, and wait."""
 

@@ -7,7 +7,6 @@
 Since the word attention's weights sum to 1, U r[i] + b is their weighted sum of the values.
 """
 
-from ..layers.activation cimport tanh_backward
 from ..layers.embedding cimport Embedding, entry_of
 from ..layers.gru cimport Gru
 from ..layers.job cimport Dropout, Job, drop
@@ -230,7 +229,7 @@ cdef class Encoder(Sweep):
         cdef Span own = own_rows(team, d_starts.count)
         cdef Index u
         for u in range(own.first, end(own)):
-            tanh_backward(row(d_starts, u), row(self.memory.starts, u), 1, d_starts.width)
+            simd.tanh_backward(row(d_starts, u), row(self.memory.starts, u), 1, d_starts.width)
         wait(team)
         add_gradient(team, self.bridge_weight, self.bridge_bias.gradient, d_starts, self.summaries)
         add_gradient(team, self.value_weight, self.value_bias.gradient, d_values, read)

@@ -1,16 +1,15 @@
 """One response step of HRAN.
 
-    for i = m down to 1:
-        l[i] = utterance_encoder(word_attention(s[t-1], l[i+1], utterance i), l[i+1])
+    l        = levels(s[t-1], the context)
     c        = utterance_attention(s[t-1], l)
     s[t]     = decoder([e(y[t-1]) ; c], s[t-1])
     features = tanh(readout [s[t] ; e(y[t-1])])
 """
 
-from ..layers.activation cimport tanh_backward
 from ..layers.embedding cimport Embedding
 from ..layers.gru cimport Gru
 from ..layers.job cimport Dropout, Job, drop
+from ..layers.levels cimport FixedLevels, Levels
 from ..layers.memory cimport Memory, words_of
 from ..layers.output cimport Output
 from ..layers.pointer cimport Pointer
@@ -35,7 +34,8 @@ cdef class HranDecoder(Decoder):
     cdef Memory memory
     cdef Visits visits
     cdef Embedding embedding
-    cdef Gru utterance_gru, gru
+    cdef Gru gru
+    cdef Levels levels
     cdef WordAttention words
     cdef UtteranceAttention utterances
     cdef Pointer pointer  # the head, if it copies
@@ -49,11 +49,7 @@ cdef class HranDecoder(Decoder):
 
     def __init__(self, Job job, Memory memory, oldest, depth):
         self.job, self.memory, self.contexts = job, memory, len(depth)
-        hred = not (
-            job.parameters.has("word_attention.score")
-            or job.parameters.has("utterance_attention.score")
-        )
-        self.visits = Visits(job.arena, memory, oldest, depth, hred)
+        self.visits = Visits(job, memory, oldest, depth)
         self.embedding, self.format = Embedding(job, 2), job.parameters.format
         self.size = memory.starts.width
         self.loop_weights = (3 * self.size + memory.keys.width) * self.size
@@ -74,17 +70,18 @@ cdef class HranDecoder(Decoder):
 
     cdef Index root(self, Index context) noexcept nogil:
         """s[0] comes from the newest utterance."""
-        return -(self.visits.oldest[context] + self.visits.depth[context])
+        return -(self.visits.oldest[context] + self.visits.length[context])
 
     cdef int reserve(self, Index nodes, Index slots) except -1:
         cdef Job job = self.job
         self.visits.context, self.visits.recording = self.context, job.recording
         self.visits.reserve(job.arena, slots)
-        cdef Index visit_slots = self.visits.count if job.recording else slots
-        self.utterance_gru = Gru(job, "utterance_encoder", self.visits.count, visit_slots)
-        self.utterance_gru.parent = self.visits.parent
-        self.words = WordAttention(job, self.visits, self.utterance_gru, slots)
-        self.utterances = UtteranceAttention(job, self.visits, self.utterance_gru, slots)
+        if job.parameters.has("word_attention.score"):
+            self.levels = Levels(job, self.visits, slots)
+        else:
+            self.levels = FixedLevels(job, self.visits)
+        self.words = self.levels.words
+        self.utterances = UtteranceAttention(job, self.visits, self.levels, slots)
         self.gru = Gru(job, "decoder", nodes, slots)
         self.gru.parent = self.parent
         self.gru.initial, self.gru.d_initial = self.memory.starts, self.memory.d_starts
@@ -104,6 +101,9 @@ cdef class HranDecoder(Decoder):
         self.pointer.token, self.pointer.parent = self.token, self.parent
         return self.pointer
 
+    cdef void begin(self, Team* team) noexcept nogil:
+        self.levels.begin(team)
+
     cdef void step(self, Team* team, Tick tick) noexcept nogil:
         cdef Span slots = slots_of(tick), own = own_rows(team, tick.count)
         cdef Rows s = rows(self.gru.previous, slots), c = rows(self.attended, slots)
@@ -115,7 +115,7 @@ cdef class HranDecoder(Decoder):
         self.gru.recall(team, tick)
 
         self.make_queries(team, slots, encode(team, s, self.format))
-        self.read_utterances(team, tick)
+        self.levels.forward(team, tick)
         self.utterances.attend(team, tick, c)
         for n in range(own.first, end(own)):
             drop(self.context_dropout, row(c, n), tick.first + n, 0, c.width)
@@ -146,20 +146,6 @@ cdef class HranDecoder(Decoder):
             self.utterances.bias.value, own_columns(team, self.utterances.decoder_query.width),
         )
 
-    cdef void read_utterances(self, Team* team, Tick step) noexcept nogil:
-        """l[m] down to l[1]."""
-        cdef Index i, first = self.visits.first_visit[step.slot]
-        cdef Tick tick
-        cdef Encoded level
-        for i in reversed(range(self.visits.deepest_in(step))):
-            tick = self.visits.level(step, i, first)
-            self.utterance_gru.recall(team, tick)
-            level = encode(team, rows(self.utterance_gru.previous, slots_of(tick)), self.format)
-            self.words.attend(team, tick, level)
-            self.words.read(team, tick)
-            self.utterance_gru.advance(team, tick, level)
-            first += tick.count
-
     cdef void read_out(self, Team* team, Tick tick) noexcept nogil:
         """Add the state's part to the features, and take the tanh."""
         cdef Rows features = rows(self.features, nodes_of(tick))
@@ -187,7 +173,9 @@ cdef class HranDecoder(Decoder):
         cdef Index n
         for n in range(own.first, end(own)):
             drop(self.feature_dropout, row(d, n), n, 0, d.width)
-            tanh_backward(row(d, n), row(self.features, n), 1 - self.feature_dropout.rate, d.width)
+            simd.tanh_backward(
+                row(d, n), row(self.features, n), 1 - self.feature_dropout.rate, d.width
+            )
         clear(rows(self.words.d_decoder_query, own))
         wait(team)
         add_gradient(team, self.readout_state, self.readout_bias.gradient, d, self.dropped)
@@ -206,7 +194,7 @@ cdef class HranDecoder(Decoder):
         cdef Span nodes = nodes_of(step), own = own_columns(team, self.size)
         cdef Span mine = own_rows(team, step.count)
         cdef Rows d_c = rows(self.d_attended, nodes), d_s = rows(self.gru.d_state, nodes)
-        cdef Index n, i
+        cdef Index n
         self.gru.retreat(team, step)
         project(
             team, d_c, rows(self.gru.gates, nodes), self.from_context.backward,
@@ -216,15 +204,7 @@ cdef class HranDecoder(Decoder):
         for n in range(mine.first, end(mine)):
             drop(self.context_dropout, row(d_c, n), step.first + n, 0, d_c.width)
         self.utterances.backward(team, step, d_c)
-
-        cdef Index stop = end(nodes_of(self.visits.of_step(step)))
-        cdef Tick tick
-        for i in range(self.visits.deepest_in(step)):
-            tick = self.visits.level(step, i, 0)
-            tick.first = tick.slot = stop = stop - tick.count
-            self.utterance_gru.retreat(team, tick)
-            self.words.backward(team, tick)
-            self.utterance_gru.hand_back(team, tick)
+        self.levels.backward(team, step)
         wait(team)
 
         project(
@@ -248,9 +228,8 @@ cdef class HranDecoder(Decoder):
             self.utterances.decoder_query, s,
         )
         self.gru.add_gradients(team)
-        self.utterance_gru.add_gradients(team)
         self.utterances.add_gradients(team)
-        self.words.add_gradients(team)
+        self.levels.add_gradients(team)
         if self.pointer is not None:
             self.pointer.add_key_gradients(team)
         wait(team)

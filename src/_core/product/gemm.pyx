@@ -48,10 +48,9 @@ cdef void encode_weights(Encoded out, Rows w) noexcept nogil:
 
 cdef void pack_transposed(Packed out, Encoded w) noexcept nogil:
     """Make one strip of columns from STRIP encoded rows."""
-    cdef Index j, k
-    for k in range(out.depth >> out.format.shift):
-        for j in range(STRIP):
-            out.operand.words[k * STRIP + j] = w.operand.words[j * w.operand.stride + k]
+    simd.transpose(
+        out.operand.words, w.operand.words, w.operand.stride, out.depth >> out.format.shift
+    )
     if out.format.scaled:
         copy_row(out.operand.scales, w.operand.scales, STRIP)
 

@@ -1,11 +1,11 @@
 """One update: clip the gradient, step the weights, repack them and clear the gradient."""
 
-from libc.math cimport isfinite, sqrt, sqrtf
+from libc.math cimport isfinite, sqrt
 
 from ..runtime.arena cimport Arena
 from ..runtime.team cimport Sweep, Team, part, wait
-from ..vector.rows cimport Index, Rows, Span, clear, columns, end, row, span, view
-from ..vector.simd cimport STRIP, simd
+from ..vector.rows cimport Index, Rows, Span, columns, end, row, span, view
+from ..vector.simd cimport STRIP, Move, Step, simd
 from .parameters cimport Parameter, Parameters, refresh
 
 
@@ -18,58 +18,17 @@ cdef struct Block:
     float squares
 
 
-cdef struct Step:
-    float gain   # of the gradient: the mean over tokens, and the clipping
-    float rate
-    float kept   # the share of a weight that survives weight decay
-    float first_decay
-    float second_decay
-    float epsilon
-    float averaging
-
-
-cdef void adam(Step step, float* w, const float* gradient, float* mean, float* square,
-               Index n) noexcept nogil:
-    cdef Index i
-    cdef float g
-    for i in range(n):
-        g = step.gain * gradient[i]
-        mean[i] = g + step.first_decay * (mean[i] - g)
-        square[i] = g * g + step.second_decay * (square[i] - g * g)
-        w[i] = step.kept * w[i] - step.rate * mean[i] / (sqrtf(square[i]) + step.epsilon)
-
-
-cdef void adadelta(Step step, float* w, const float* gradient, float* moved, float* square,
-                   Index n) noexcept nogil:
-    cdef Index i
-    cdef float g, move
-    for i in range(n):
-        g = step.gain * gradient[i]
-        square[i] = g * g + step.second_decay * (square[i] - g * g)
-        move = g * sqrtf((moved[i] + step.epsilon) / (square[i] + step.epsilon))
-        moved[i] = move * move + step.first_decay * (moved[i] - move * move)
-        w[i] = step.kept * w[i] - step.rate * move
-
-
 cdef Step adam_step(Index number, double rate) noexcept:
     """The corrections for starting at zero go into the rate and epsilon."""
     cdef double root = sqrt(1 - 0.999 ** number)
-    return Step(0, rate * root / (1 - 0.9 ** number), 0, 0.9, 0.999, 1e-8 * root, 0)
+    return Step(0, rate * root / (1 - 0.9 ** number), 0, 0.9, 0.999, 1e-8 * root)
 
 
 cdef Step adadelta_step(Index number, double rate) noexcept:
-    return Step(0, rate, 0, 0.95, 0.95, 1e-6, 0)
-
-
-cdef struct Method:
-    Step (*plan)(Index number, double rate) noexcept
-    void (*move)(Step, float*, const float*, float*, float*, Index) noexcept nogil
+    return Step(0, rate, 0, 0.95, 0.95, 1e-6)
 
 
 METHODS = ("adam", "adadelta")
-cdef Method[2] methods
-methods[0].plan, methods[0].move = adam_step, adam
-methods[1].plan, methods[1].move = adadelta_step, adadelta
 
 
 cdef class Optimizer(Sweep):
@@ -83,10 +42,11 @@ cdef class Optimizer(Sweep):
     cdef Rows state
     cdef Block* blocks
     cdef Index block_count
-    cdef Method method
+    cdef bint is_adam
     cdef float* loading
     cdef Step step
     cdef double mean, clip, decayed, norm
+    cdef float averaging
 
     def __init__(self, Parameters parameters, state, str method, Index threads):
         if parameters.values == NULL or len(state) < 2 or state.shape[1] != parameters.size:
@@ -94,7 +54,7 @@ cdef class Optimizer(Sweep):
         if method not in METHODS:
             raise ValueError(f"there is no optimizer named {method!r}")
         self.parameters, self.arena = parameters, Arena()
-        self.method = methods[<Index>METHODS.index(method)]
+        self.is_adam = method == "adam"
         self.state = self.arena.borrow_matrix(state)
         self.enlist(self.arena, threads, parameters.widest)
         cdef Index n, strip, height
@@ -128,8 +88,8 @@ cdef class Optimizer(Sweep):
         The average moves the share `averaging` of its way to the new weights. Returns the mean
         gradient's norm. If that is not finite, nothing has changed.
         """
-        self.step = self.method.plan(number, rate)
-        self.step.averaging = averaging if self.state.count > 2 else 0
+        self.step = adam_step(number, rate) if self.is_adam else adadelta_step(number, rate)
+        self.averaging = averaging if self.state.count > 2 else 0
         self.mean, self.clip, self.decayed = 1.0 / tokens, clip, rate * weight_decay
         self.run(False)
         return self.norm
@@ -177,11 +137,11 @@ cdef class Optimizer(Sweep):
         cdef float* gradient = self.parameters.gradient + block.offset
         cdef Rows state = columns(self.state, span(block.offset, block.size))
         step.kept = 1 - (self.decayed if block.entry.count > 1 else 0)  # vectors do not decay
-        self.method.move(step, w, gradient, row(state, 0), row(state, 1), block.size)
-        clear(view(gradient, 1, block.size))
-        if step.averaging:
-            simd.scale(row(state, 2), row(state, 2), 1 - step.averaging, block.size)
-            simd.add_scaled(row(state, 2), w, step.averaging, block.size)
+        cdef Move descend = simd.adam if self.is_adam else simd.adadelta
+        descend(step, w, gradient, row(state, 0), row(state, 1), block.size)
+        if self.averaging:
+            simd.scale(row(state, 2), row(state, 2), 1 - self.averaging, block.size)
+            simd.add_scaled(row(state, 2), w, self.averaging, block.size)
 
 
 cdef void repack(Team* team, Block block, float* values) noexcept nogil:

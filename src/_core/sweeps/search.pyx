@@ -130,6 +130,8 @@ cdef class Search(Sweep):
         return [facts(beam.live + n) for n in range(beam.live_count)]
 
     cdef void forward(self, Team* team) noexcept nogil:
+        if self.taken == self.steps:
+            self.decoder.begin(team)
         cdef Team smaller = divide(team, self.lane_count)
         cdef Span lanes = own_lanes(&smaller, self.lane_count)
         cdef Index _, number

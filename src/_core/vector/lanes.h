@@ -57,7 +57,8 @@ INLINE floats held(floats x) {
 
 INLINE floats magnitude(floats x) { return (floats)((words)x & 0x7fffffff); }
 
-/* `dot_int8` adds four products of a signed activation and a weight to each 32-bit lane. */
+/* `dot_int8` adds four products of a signed activation and a weight to each 32-bit lane.
+ * `interleave` takes lanes from x and y in turn: from their lower halves, or their upper ones. */
 
 #if defined(USE_AVX512)
 
@@ -68,6 +69,12 @@ INLINE float lane_sum(floats x) { return _mm512_reduce_add_ps(x); }
 INLINE float lane_max(floats x) { return _mm512_reduce_max_ps(x); }
 INLINE unsigned above(floats x, floats y) { return _mm512_cmp_ps_mask(x, y, _CMP_GT_OQ); }
 INLINE bytes low_bytes(ints x) { return (bytes)_mm512_cvtepi32_epi8((__m512i)x); }
+INLINE floats root(floats x) { return _mm512_sqrt_ps(x); }
+
+INLINE floats interleave(floats x, floats y, int half) {
+    ints from = {0, 16, 1, 17, 2, 18, 3, 19, 4, 20, 5, 21, 6, 22, 7, 23};
+    return _mm512_permutex2var_ps(x, (__m512i)(from + 8 * half), y);
+}
 
 INLINE floats reciprocal(floats x) {
     x = lesser(splat(1e30f), x); /* Newton's step would turn infinity into NaN */
@@ -96,7 +103,13 @@ INLINE floats lesser(floats x, floats y) { return _mm256_min_ps(x, y); }
 INLINE floats greater(floats x, floats y) { return _mm256_max_ps(x, y); }
 INLINE floats reciprocal(floats x) { return 1.0f / x; }
 
+INLINE floats root(floats x) { return _mm256_sqrt_ps(x); }
 INLINE unsigned above(floats x, floats y) { return _mm256_movemask_ps((floats)(x > y)); }
+
+INLINE floats interleave(floats x, floats y, int half) {
+    floats low = _mm256_unpacklo_ps(x, y), high = _mm256_unpackhi_ps(x, y);
+    return half ? _mm256_permute2f128_ps(low, high, 0x31) : _mm256_permute2f128_ps(low, high, 0x20);
+}
 
 INLINE float lane_sum(floats x) {
     x += _mm256_permute2f128_ps(x, x, 1);
@@ -128,6 +141,14 @@ INLINE ints dot_int8(ints sum, ints x, ints w) {
 INLINE floats reciprocal(floats x) { return 1.0f / x; }
 INLINE bytes low_bytes(ints x) { return __builtin_convertvector(x, bytes); }
 INLINE float lane_sum(floats x) { return (x[0] + x[2]) + (x[1] + x[3]); }
+
+INLINE floats root(floats x) {
+    return (floats){sqrtf(x[0]), sqrtf(x[1]), sqrtf(x[2]), sqrtf(x[3])};
+}
+
+INLINE floats interleave(floats x, floats y, int half) {
+    return half ? (floats){x[2], y[2], x[3], y[3]} : (floats){x[0], y[0], x[1], y[1]};
+}
 
 INLINE unsigned above(floats x, floats y) {
     ints bits = (x > y) & (ints){1, 2, 4, 8};

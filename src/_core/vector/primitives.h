@@ -45,6 +45,15 @@ typedef struct {
     int exponentiated;
 } TanhSums;
 
+/* One step of an optimizer, on weights `w` and their two moments. It clears the gradient. */
+typedef struct {
+    float gain; /* of the gradient: the mean over tokens, and the clipping */
+    float rate;
+    float kept; /* the share of a weight that survives weight decay */
+    float first_decay, second_decay, epsilon;
+} Step;
+typedef void (*Move)(Step step, float *w, float *gradient, float *first, float *second, ptrdiff_t n);
+
 typedef struct {
     const char *name;
     int native_bfloat16;
@@ -57,6 +66,8 @@ typedef struct {
     /* Lay x [depth, n] out as a right operand, in float32 or bfloat16. Any depth. */
     void (*pack)(int format, Operand out, const float *x, ptrdiff_t stride, ptrdiff_t depth,
                  ptrdiff_t n);
+    /* Make one strip of a right operand from STRIP rows of `depth` words. Any depth. */
+    void (*transpose)(uint32_t *out, const uint32_t *rows, ptrdiff_t stride, ptrdiff_t depth);
     void (*to_bfloat16)(void *out, const float *x, ptrdiff_t n);
     /* out = round(x * factor) + offset. Returns the sum without the offsets. */
     int32_t (*to_int8)(void *out, const float *x, ptrdiff_t n, float factor, int offset);
@@ -82,10 +93,20 @@ typedef struct {
     float (*exp)(float *out, const float *x, ptrdiff_t n, float shift, float factor);
     void (*sigmoid)(float *x, ptrdiff_t n);
     void (*tanh)(float *x, ptrdiff_t n);
+    /* d *= 1 - (gain * y)^2 */
+    void (*tanh_backward)(float *d, const float *y, float gain, ptrdiff_t n);
+    /* For (1 - z) h + z s, whose gradient is d: z and h become the gradients of what their sigmoid
+     * and tanh were given, and d becomes that of s. */
+    void (*blend_backward)(float *z, float *h, float *d, const float *s, ptrdiff_t n);
+    /* For s * r, whose gradient is d: r becomes the gradient of what its sigmoid was given, and
+     * that of s is added to d_s. */
+    void (*gate_backward)(float *r, float *d_s, const float *d, const float *s, ptrdiff_t n);
     /* out[j] = v . (tanh_j - 1). The constant does not matter to a softmax. */
     void (*tanh_scores)(float *out, const TanhSums *sums);
     /* d_one += v * sum_j w[j] (1 - tanh_j^2), and d_v += sum_j w[j] tanh_j unless it is NULL. */
     void (*tanh_slopes)(float *d_one, float *d_v, const TanhSums *sums, const float *w);
+
+    Move adam, adadelta;
 } Primitives;
 
 /* Fills `found` with the tables that this CPU can run, fastest first, and returns how many. */

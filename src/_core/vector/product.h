@@ -179,3 +179,22 @@ PRIMITIVE void pack(int format, Operand out, const float *x, ptrdiff_t stride, p
         }
     }
 }
+
+/* A square is transposed by interleaving its upper rows with its lower ones, log2(LANES) times. */
+PRIMITIVE void transpose(uint32_t *out, const uint32_t *rows, ptrdiff_t stride, ptrdiff_t depth) {
+    ptrdiff_t k = 0;
+    for (; k + LANES <= depth; k += LANES) {
+        EACH_VECTOR(j, STRIP) {
+            floats square[LANES], mixed[LANES];
+            UNROLLED for (int i = 0; i < LANES; i++) square[i] = load(rows + (j + i) * stride + k);
+            UNROLLED for (int round = 0; round < __builtin_ctz(LANES); round++) {
+                UNROLLED for (int i = 0; i < LANES; i++)
+                    mixed[i] = interleave(square[i / 2], square[(i + LANES) / 2], i % 2);
+                UNROLLED for (int i = 0; i < LANES; i++) square[i] = mixed[i];
+            }
+            UNROLLED for (int i = 0; i < LANES; i++) store(out + (k + i) * STRIP + j, square[i]);
+        }
+    }
+    for (; k < depth; k++)
+        for (int j = 0; j < STRIP; j++) out[k * STRIP + j] = rows[j * stride + k];
+}

@@ -39,6 +39,15 @@ cdef extern from "vector/primitives.h" nogil:
         Index n
         bint exponentiated
 
+    ctypedef struct Step:
+        float gain
+        float rate
+        float kept
+        float first_decay
+        float second_decay
+        float epsilon
+
+    ctypedef void (*Move)(Step, float*, float*, float*, float*, Index) noexcept nogil
     ctypedef void (*Multiply)(const Product*) noexcept nogil
 
     ctypedef struct Primitives:
@@ -49,6 +58,7 @@ cdef extern from "vector/primitives.h" nogil:
         Multiply multiply[3]
         Index peak(int) nogil
         void pack(int, Operand, const float*, Index, Index, Index) nogil
+        void transpose(uint32_t*, const uint32_t*, Index, Index) nogil
         void to_bfloat16(void*, const float*, Index) nogil
         int32_t to_int8(void*, const float*, Index, float, int) nogil
         float largest(const float*, Index) nogil
@@ -64,8 +74,13 @@ cdef extern from "vector/primitives.h" nogil:
         float exp(float*, const float*, Index, float, float) nogil
         void sigmoid(float*, Index) nogil
         void tanh(float*, Index) nogil
+        void tanh_backward(float*, const float*, float, Index) nogil
+        void blend_backward(float*, float*, float*, const float*, Index) nogil
+        void gate_backward(float*, float*, const float*, const float*, Index) nogil
         void tanh_scores(float*, const TanhSums*) nogil
         void tanh_slopes(float*, float*, const TanhSums*, const float*) nogil
+        Move adam
+        Move adadelta
 
     int hran_supported_primitives(const Primitives**)
 

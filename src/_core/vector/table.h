@@ -3,6 +3,7 @@
 
 #include "elementwise.h"
 #include "product.h"
+#include "slopes.h"
 
 const Primitives TABLE = {
     .name = NAME,
@@ -12,6 +13,7 @@ const Primitives TABLE = {
     .multiply = {multiply_float32, multiply_bfloat16, multiply_int8},
     .peak = peak,
     .pack = pack,
+    .transpose = transpose,
     .to_bfloat16 = to_bfloat16,
     .to_int8 = to_int8,
     .largest = largest,
@@ -27,6 +29,11 @@ const Primitives TABLE = {
     .exp = exp_sum,
     .sigmoid = sigmoid_in_place,
     .tanh = tanh_in_place,
+    .tanh_backward = tanh_backward,
+    .blend_backward = blend_backward,
+    .gate_backward = gate_backward,
     .tanh_scores = tanh_scores,
     .tanh_slopes = tanh_slopes,
+    .adam = adam,
+    .adadelta = adadelta,
 };

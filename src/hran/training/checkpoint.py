@@ -20,7 +20,8 @@ BLOCK = 1 << 22  # numbers read at once
 # The options that a checkpoint's run must share with the one that resumes it.
 FIXED = ["batch_tokens", "optimizer", "patience", "average", "seed", "weight_decay"]
 FIXED += ["max_grad_norm", "learning_rate", "dropout", "dropout_ramp"]
-FORMAT_1_RUN = {"dropout_ramp": 0.0}  # what its checkpoints do not name
+FIXED += ["output_sample", "shallow_share"]
+UNNAMED = {"dropout_ramp": 0.0, "output_sample": 0, "shallow_share": 0.0}  # by older checkpoints
 END = ("epochs", "max_minutes")  # which may change, and count as one setting
 
 
@@ -44,7 +45,7 @@ def stored_options(given: Mapping[str, Any]) -> dict[str, Any]:
     file = _open(path)
     with file.interpreting():
         training = file.description["training"]
-        run = FORMAT_1_RUN | training["run"]
+        run = UNNAMED | training["run"]
         stored = {name: run[name] for name in FIXED} | training.get("changeable", {})
     named = given.keys() | (END if given.keys() & END else ())
     return {name: value for name, value in stored.items() if name not in named}
@@ -94,7 +95,7 @@ class Checkpoint:
             training = file.description["training"]
             config, vocabulary = training["run"]["config"]  # which may predate some fields
             config = asdict(type(self.learner.network.config)(**config))
-            run = FORMAT_1_RUN | training["run"] | {"config": [config, vocabulary]}
+            run = UNNAMED | training["run"] | {"config": [config, vocabulary]}
             changed = [name for name, value in self.run.items() if run[name] != value]
         refuse_changes(self.path, changed)
         with file.interpreting():

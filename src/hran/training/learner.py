@@ -15,6 +15,7 @@ from hran.data.corpus import Corpus
 from hran.networks.network import Network
 from hran.runtime.engine import Workspace
 from hran.runtime.weights import FlatWeights, aligned_zeros
+from hran.training.sampling import OutputSampler
 
 BYTES_A_UNIT = 1 << 20  # of the hidden size: room for a usual batch, so that it need not grow
 LEAST_PIECE, PIECE_A_THREAD = 2000, 250  # response tokens that are in memory at once
@@ -50,7 +51,13 @@ class Learner:
         self.workspace = Workspace(self.parameters, arena, self.network.threads)
 
     def add_gradient(
-        self, corpus: Corpus, batch: Ints, dropout: dict[str, float] | None = None, seed: int = 0
+        self,
+        corpus: Corpus,
+        batch: Ints,
+        dropout: dict[str, float] | None = None,
+        seed: int = 0,
+        sampler: OutputSampler | None = None,
+        attended: int = 0,
     ) -> float:
         """Add the gradient of a batch's summed loss, and return that loss.
 
@@ -58,7 +65,10 @@ class Learner:
         """
         loss, most = 0.0, max(LEAST_PIECE, PIECE_A_THREAD * self.network.threads)
         for n, piece in enumerate(pieces(corpus, batch, most)):
-            job = self.workspace.job(training=True, dropout=dropout, seed=seed ^ n)
+            sample = sampler and sampler.draw(corpus.gather_targets(piece)[0], seed ^ n)
+            job = self.workspace.job(
+                training=True, dropout=dropout, seed=seed ^ n, sample=sample, attended=attended
+            )
             sweep, earlier = self.network.force(job, corpus, piece)
             for each in (sweep, *earlier):
                 each.run_backward()

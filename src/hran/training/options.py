@@ -57,6 +57,13 @@ class FitOptions(TypedDict, total=False):
         float,
         _tuned("Epochs over which dropout rises from none, after the first.", 0.0, "[0, inf)"),
     ]
+    output_sample: Annotated[
+        int, _tuned("Tokens drawn for each update's softmax, beside its targets; 0 for all.", 0)
+    ]
+    shallow_share: Annotated[
+        float,
+        _tuned("Of the run, in which attention mostly keeps to two turns.", 0.0, "[0, 1]"),
+    ]
     average: Annotated[
         bool, Option("Keep a moving average of the weights.", False, usually="on; off in fit")
     ]

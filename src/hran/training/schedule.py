@@ -1,4 +1,4 @@
-"""The learning rate and dropout of each update, and when a run is over."""
+"""The learning rate, dropout and depth of each update, and when a run is over."""
 
 from __future__ import annotations
 
@@ -11,6 +11,7 @@ WARM_UP = 0.03  # at most, of a run whose end is known
 WARM_UP_UPDATES = 200  # at most, and never more than an epoch
 AVERAGED_SHARE = 0.1  # the moving average spans about this share of the updates so far
 AVERAGE_EVERY = 4  # updates
+SHALLOW, DEEP_EVERY = 2, 8  # utterances attended to, but for one update in so many
 
 
 class Schedule:
@@ -51,6 +52,11 @@ class Schedule:
         ramp, seen = self.options["dropout_ramp"], max(0, self._epochs_done(state) - 1)
         share = min(1, seen / ramp) if ramp else 1
         return {place: rate * share for place, rate in dropout_rates(self.options).items()}
+
+    def attended(self, state: State) -> int:
+        """How many of the newest utterances attention visits in the next update, or 0 for all."""
+        is_early = 0 < self.share_done(state) < self.options["shallow_share"]
+        return SHALLOW if is_early and state.updates % DEEP_EVERY else 0
 
     def averaging(self, state: State) -> float:
         """How far the average moves towards the weights in the next update."""

@@ -24,6 +24,7 @@ from hran.training.learner import Learner
 from hran.training.options import FitOptions
 from hran.training.ranks import Ranks
 from hran.training.report import Report
+from hran.training.sampling import OutputSampler
 from hran.training.schedule import Schedule
 from hran.training.signals import STOPS, HeldSignals
 from hran.training.state import Epoch, State
@@ -63,6 +64,9 @@ class Trainer:
         self.signals = HeldSignals(options["checkpoint"] is not None)
         self.schedule = Schedule(options, int(corpus.lengths.sum()))
         self.learner = Learner(network, options["optimizer"], options["average"])
+        self.sampler: OutputSampler | None = None
+        if 0 < options["output_sample"] < network.vocabulary:
+            self.sampler = OutputSampler(corpus, network.vocabulary, options["output_sample"])
         self.description = self._describe_run()
         self.checkpoint: Checkpoint | None = None
         if options["checkpoint"] is not None:
@@ -142,7 +146,8 @@ class Trainer:
         began, lengths = time.monotonic(), self.corpus.lengths[batch]
         share = self.ranks.share(batch, lengths * (self.corpus.depths[batch] + VISITS_A_TOKEN))
         seed = hash((options["seed"], state.updates, self.ranks.rank)) % (1 << 64)
-        loss = learner.add_gradient(self.corpus, share, self.schedule.dropout(state), seed)
+        dropout, attended = self.schedule.dropout(state), self.schedule.attended(state)
+        loss = learner.add_gradient(self.corpus, share, dropout, seed, self.sampler, attended)
         # Rank 0's clock travels with the gradient, so that all ranks see one time.
         passed = time.monotonic() - self.clock_origin - state.seconds
         learner.tallies[:2] = loss, passed if self.ranks.leads else 0

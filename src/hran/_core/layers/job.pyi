@@ -1,5 +1,6 @@
 from hran._core.product.parameters import Parameters
 from hran._core.runtime.arena import Arena
+from hran.common.arrays import Floats, Ints
 
 WORK_FOR_A_THREAD: int
 COLUMNS_FOR_A_THREAD: int
@@ -18,4 +19,6 @@ class Job:
         recording: bool = False,
         dropout: dict[str, float] | None = None,
         seed: int = 0,
+        sample: tuple[Ints, Floats] | None = None,
+        attended: int = 0,
     ) -> None: ...
