@@ -53,7 +53,7 @@ class BuildCore(build_ext):
             try:
                 objects = self.compiler.compile([str(source)], folder, extra_postargs=compiling)
                 self.compiler.link_executable(objects, "probe", folder, extra_postargs=linking)
-            except (CompileError, LinkError):
+            except CompileError, LinkError:
                 self.warn("this compiler has no OpenMP, so hran will run on one thread")
                 return [], []
         return compiling, linking

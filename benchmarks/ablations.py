@@ -1,7 +1,5 @@
 """Train HRAN, its three ablations and both baselines alike on your corpus, and print the table."""
 
-from __future__ import annotations
-
 import argparse
 from pathlib import Path
 

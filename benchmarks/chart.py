@@ -1,7 +1,5 @@
 """The race's chart: a panel for each job, and a bar for each contestant."""
 
-from __future__ import annotations
-
 import argparse
 from typing import Any
 

@@ -1,7 +1,5 @@
 """Servers on loopback, and an HTTP client light enough to share their cores."""
 
-from __future__ import annotations
-
 import asyncio
 import json
 import os

@@ -1,7 +1,5 @@
 """Time training and replies with copying and details, against the same without both."""
 
-from __future__ import annotations
-
 import argparse
 import time
 from functools import partial

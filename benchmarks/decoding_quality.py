@@ -1,7 +1,5 @@
 """Measure what the defaults of decoding and ranking were chosen by, on your model and data."""
 
-from __future__ import annotations
-
 import argparse
 import random
 from pathlib import Path

@@ -1,7 +1,5 @@
 """Time sampling, conversation and ranking, each against the plain way to do the same."""
 
-from __future__ import annotations
-
 import argparse
 from functools import partial
 from pathlib import Path

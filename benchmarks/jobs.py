@@ -1,7 +1,5 @@
 """The five jobs of the race, as calls on a contestant."""
 
-from __future__ import annotations
-
 from functools import partial
 from typing import Any
 

@@ -1,7 +1,5 @@
 """Show each kernel as a share of this machine's measured peak."""
 
-from __future__ import annotations
-
 import argparse
 from functools import partial
 from itertools import accumulate

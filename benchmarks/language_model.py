@@ -1,7 +1,5 @@
 """Time the language model beside a tied torch.nn.GRU of the same size."""
 
-from __future__ import annotations
-
 import argparse
 from functools import partial
 from pathlib import Path

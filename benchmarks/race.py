@@ -1,7 +1,5 @@
 """Time hran on this machine, beside whichever of PyTorch, ONNX Runtime and JAX are installed."""
 
-from __future__ import annotations
-
 import argparse
 import importlib
 import json

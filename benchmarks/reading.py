@@ -1,7 +1,5 @@
 """Time the reading of made-up exports of some sizes, and measure its peak memory."""
 
-from __future__ import annotations
-
 import argparse
 import json
 import random

@@ -1,7 +1,5 @@
 """Time the five jobs on more and more threads. Under mpiexec with --mpi, time training instead."""
 
-from __future__ import annotations
-
 import argparse
 from functools import partial
 

@@ -1,7 +1,5 @@
 """Time `hran serve`: many clients against Flask under gunicorn, and one against a plain call."""
 
-from __future__ import annotations
-
 import argparse
 import asyncio
 import time

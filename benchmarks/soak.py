@@ -1,7 +1,5 @@
 """Load `hran serve` with mixed requests, slow readers, hang-ups and broken bodies."""
 
-from __future__ import annotations
-
 import argparse
 import asyncio
 import random

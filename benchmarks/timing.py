@@ -1,7 +1,5 @@
 """How every benchmark times things."""
 
-from __future__ import annotations
-
 import time
 from collections.abc import Callable, Mapping, Sequence
 

@@ -1,7 +1,5 @@
 """What every contestant is given: the model sizes, seeded weights and dialogues."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from pathlib import Path
 

@@ -1,5 +1,6 @@
 """What an editor shows of the library, and what the command line shares with it."""
 
+import annotationlib
 import inspect
 import re
 from dataclasses import fields
@@ -22,10 +23,8 @@ def test_every_public_call_has_a_docstring_and_typed_options(thing):
     for call in [thing, *filter(inspect.isroutine, calls)]:
         if (getattr(call, "__module__", None) or "").startswith("hran"):
             assert inspect.getdoc(call), call
-            assert "Any" not in [
-                str(getattr(call, "__annotations__", {}).get(name))
-                for name in ("options", "return")
-            ], call
+            hints = annotationlib.get_annotations(call, format=annotationlib.Format.STRING)
+            assert "Any" not in [hints.get("options"), hints.get("return")], call
 
 
 @pytest.mark.parametrize(

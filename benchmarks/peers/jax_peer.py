@@ -1,7 +1,5 @@
 """HRAN in JAX: each job is one XLA program, compiled for the exact shape of its batch."""
 
-from __future__ import annotations
-
 from functools import partial
 from typing import Any
 

@@ -1,7 +1,5 @@
 """HRAN in ONNX Runtime: its fused GRU for the words, and one graph for a whole decoder step."""
 
-from __future__ import annotations
-
 from itertools import count
 from typing import Any
 

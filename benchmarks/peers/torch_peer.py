@@ -1,7 +1,5 @@
 """HRAN in PyTorch, written for speed: packed encoder, hoisted products, bucketed batches."""
 
-from __future__ import annotations
-
 import numpy as np
 import torch
 from torch import Tensor

@@ -1,7 +1,5 @@
 """`HRAN`: the dialogue model, with what an agent's desk asks of it."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from typing import Unpack
 

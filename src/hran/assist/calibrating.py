@@ -1,7 +1,5 @@
 """Fits a model's confidences and thresholds to exchanges that it has not learnt from."""
 
-from __future__ import annotations
-
 import math
 import random
 import time

@@ -1,7 +1,5 @@
 """Type-ahead: what follows the agent's own start, as far as the model is sure."""
 
-from __future__ import annotations
-
 import math
 import re
 from collections.abc import Callable, Iterator

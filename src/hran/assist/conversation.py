@@ -1,7 +1,5 @@
 """A conversation in progress, which encodes each turn once."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator
 from typing import Any, Unpack
 

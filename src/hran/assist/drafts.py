@@ -1,7 +1,5 @@
 """What the agent might say next: the model's draws as text, with blanks for its guesses."""
 
-from __future__ import annotations
-
 import math
 from bisect import bisect_left, bisect_right
 from collections import Counter, defaultdict
@@ -66,7 +64,7 @@ def drafts_for(
     tokenizer = model.tokenizer
     requests = [Prompt(p.context, Start(p.given)).request(tokenizer) for p in passages]
     beams = Drawer(model.network, tokenizer.spelling_table).finish(requests, known)
-    return map(_drafts, passages, beams)
+    return map(_drafts, passages, beams, strict=False)
 
 
 def _drafts(passage: Passage, beam: list[Found]) -> Drafts:

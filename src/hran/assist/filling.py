@@ -1,7 +1,5 @@
 """Fills the blanks of approved replies with the details that a conversation has given."""
 
-from __future__ import annotations
-
 import math
 from collections import defaultdict
 from collections.abc import Sequence

@@ -1,7 +1,5 @@
 """How alike two replies are: the F1 of their words. From `USABLE` on, one serves for the other."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable, Sequence
 

@@ -1,7 +1,5 @@
 """A moment at which the agent has to reply."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 

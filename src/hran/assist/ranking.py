@@ -1,7 +1,5 @@
 """Orders approved replies for a context."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -106,8 +104,10 @@ def _scored(
             return float((log_prob - usual[alone[offered]]) / len(ids) ** 0.5)
         return log_prob / len(ids) if by == "mean" else log_prob
 
-    shown = list(map(filled, occasions, offers)) if every.has_blanks else offers
-    encoded = list(map(ids_after, (occasion.passage for occasion in occasions), shown))
+    shown = list(map(filled, occasions, offers, strict=False)) if every.has_blanks else offers
+    encoded = list(
+        map(ids_after, (occasion.passage for occasion in occasions), shown, strict=False)
+    )
     found = zip(offers, shown, encoded, score_together(occasions, encoded), strict=True)
     return [
         [
@@ -126,10 +126,10 @@ def covered_by(occasion: Occasion, candidates: Candidates) -> Floats:
     return drafts.covered(serving(likeness))
 
 
-def _bonus(gains: Iterable[Ranked], among: int) -> Floats:
+def _bonus(gains: Iterable[Ranked], among: int) -> np.ndarray:
     """From 0 to GAIN_WEIGHT / among."""
     squashed = 1 + np.tanh(np.array([gain.score for gain in gains]) / GAIN_SCALE)
-    return squashed * (GAIN_WEIGHT / 2 / among)  # type: ignore[no-any-return]
+    return squashed * (GAIN_WEIGHT / 2 / among)
 
 
 def _by_fit(occasion: Occasion, candidates: Candidates, gains: list[Ranked]) -> list[Ranked]:
@@ -153,7 +153,7 @@ def rank(
     orders = _scored(occasions, offers, every, "gain" if fitting else by)
     if fitting and every:
         draft_together(occasions)
-        orders = list(map(_by_fit, occasions, offers, orders))
+        orders = list(map(_by_fit, occasions, offers, orders, strict=False))
     return [sorted(order, key=lambda each: -each.score) for order in orders]
 
 

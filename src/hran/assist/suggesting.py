@@ -1,7 +1,5 @@
 """A few replies that say different things, each with its chance of being usable."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from dataclasses import dataclass
 

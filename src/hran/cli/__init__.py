@@ -1,7 +1,5 @@
 """The command line. Results go to standard output, and everything else to standard error."""
 
-from __future__ import annotations
-
 import errno
 import io
 import sys

@@ -1,7 +1,5 @@
 """hran chat."""
 
-from __future__ import annotations
-
 import sys
 from contextlib import suppress
 from importlib import import_module
@@ -56,7 +54,7 @@ def chat(path: str, suggesting: bool | None, **given: Any) -> None:
             elif line:
                 reply = conversation.say(line)
                 click.echo("bot> " * interactive + printable(reply.text))
-        except (EOFError, KeyboardInterrupt):
+        except EOFError, KeyboardInterrupt:
             click.echo(err=True, nl=interactive)
             return
         except ValueError as error:

@@ -1,7 +1,5 @@
 """Contexts, one a line, from a file or standard input."""
 
-from __future__ import annotations
-
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager

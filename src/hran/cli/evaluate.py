@@ -1,7 +1,5 @@
 """hran eval."""
 
-from __future__ import annotations
-
 import json
 from dataclasses import asdict
 from pathlib import Path

@@ -1,7 +1,5 @@
 """hran generate, and hran rank."""
 
-from __future__ import annotations
-
 import json
 import sys
 from dataclasses import asdict

@@ -1,7 +1,5 @@
 """The commands that draw a model's insides, or export them."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import click

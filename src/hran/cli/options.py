@@ -1,10 +1,8 @@
 """Options that several commands take. One that is not given is left to the library's default."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable, Sequence
-from typing import Any, TypeVar
+from typing import Any
 
 import click
 
@@ -16,7 +14,6 @@ from hran.runtime.engine import PRECISIONS
 from hran.text.details.rules import Rule
 
 Decorator = Callable[[Any], Any]
-ModelT = TypeVar("ModelT", hran.HRAN, hran.LanguageModel)
 
 
 def together(*decorators: Decorator) -> Decorator:
@@ -79,7 +76,9 @@ def load(path: str, options: dict[str, Any]) -> hran.HRAN | hran.LanguageModel:
     return hran.load(path, **_running(options))
 
 
-def load_as(kind: type[ModelT], path: str, options: dict[str, Any]) -> ModelT:
+def load_as[ModelT: (hran.HRAN, hran.LanguageModel)](
+    kind: type[ModelT], path: str, options: dict[str, Any]
+) -> ModelT:
     return kind.load(path, **_running(options))
 
 

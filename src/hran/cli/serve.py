@@ -1,7 +1,5 @@
 """hran serve."""
 
-from __future__ import annotations
-
 from importlib import import_module
 from pathlib import Path
 from typing import Any

@@ -1,7 +1,5 @@
 """hran suggest, hran replies and hran calibrate."""
 
-from __future__ import annotations
-
 import json
 from dataclasses import asdict, astuple
 from pathlib import Path

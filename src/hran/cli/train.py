@@ -1,7 +1,5 @@
 """hran train, and hran lm train."""
 
-from __future__ import annotations
-
 import signal
 import sys
 from collections.abc import Callable

@@ -1,16 +1,14 @@
 """Array types, and the operations on ragged sequences that numpy lacks."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from itertools import accumulate, chain
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
-Floats: TypeAlias = np.ndarray[Any, np.dtype[np.float32]]
-Ints: TypeAlias = np.ndarray[Any, np.dtype[np.integer[Any]]]
-Flags: TypeAlias = np.ndarray[Any, np.dtype[np.bool_]]
+type Floats = np.ndarray[Any, np.dtype[np.float32]]
+type Ints = np.ndarray[Any, np.dtype[np.integer[Any]]]
+type Flags = np.ndarray[Any, np.dtype[np.bool_]]
 
 
 def ranges(starts: Ints, stops: Ints) -> tuple[Ints, Ints]:

@@ -1,7 +1,5 @@
 """The library's limits, and the checks that turn a bad argument into a clear error."""
 
-from __future__ import annotations
-
 import math
 import numbers
 from collections.abc import Collection, Iterable, Mapping

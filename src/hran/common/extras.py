@@ -1,7 +1,5 @@
 """The optional dependencies."""
 
-from __future__ import annotations
-
 import importlib
 from typing import Any
 

@@ -1,7 +1,5 @@
 """The rule for written files: one writer at a time, whole or not at all, and no surprises."""
 
-from __future__ import annotations
-
 import errno
 import fcntl
 import os

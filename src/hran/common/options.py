@@ -4,19 +4,15 @@ Editors and mypy read the types. The checks, the defaults, the docstrings and th
 come from the same declaration.
 """
 
-from __future__ import annotations
-
 import numbers
 import typing
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 from types import NoneType, UnionType
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal
 
 from hran.common import checks
-
-Declared = TypeVar("Declared", bound=Mapping[str, Any])
 
 
 @dataclass(frozen=True)
@@ -75,7 +71,7 @@ def declared(options: Any) -> dict[str, Option]:
     found = {}
     for name, hint in typing.get_type_hints(options, include_extras=True).items():
         kind, option = typing.get_args(hint)
-        is_union = typing.get_origin(kind) in (typing.Union, UnionType)
+        is_union = typing.get_origin(kind) is UnionType
         found[name] = replace(option, types=typing.get_args(kind) if is_union else (kind,))
     return found
 
@@ -85,7 +81,9 @@ def _defaults(options: Any) -> dict[str, Any]:
     return {name: option.default for name, option in declared(options).items()}
 
 
-def settle(options: type[Declared], given: Mapping[str, Any]) -> Declared:
+def settle[Declared: Mapping[str, Any]](
+    options: type[Declared], given: Mapping[str, Any]
+) -> Declared:
     """Every option: those that are given, checked, and the defaults of the rest."""
     known, settled = declared(options), _defaults(options).copy()
     for name, value in given.items():
@@ -100,7 +98,7 @@ def among(options: Any, given: Mapping[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in given.items() if name in declared(options)}
 
 
-def documented(options: type[Declared]) -> type[Declared]:
+def documented[Declared: Mapping[str, Any]](options: type[Declared]) -> type[Declared]:
     """Lists the options in their docstring."""
     lines = [f"- `{name}`: {option}" for name, option in declared(options).items()]
     options.__doc__ = "\n".join([options.__doc__ or "", "", *lines])

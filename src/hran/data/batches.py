@@ -1,17 +1,12 @@
 """Divides a corpus's responses into batches of about equal work."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
-from typing import TypeVar
 
 import numpy as np
 
 from hran.common.arrays import Ints, ranges
 from hran.data.corpus import Corpus
-
-T = TypeVar("T")
 
 POOL = 8  # batches
 CONTEXT_DISCOUNT = 4  # a batch may hold this many tokens of context for each one of response
@@ -83,7 +78,7 @@ def _windows(corpus: Corpus, loads: Ints, batch_tokens: int) -> Ints:
     return np.flatnonzero(starts)
 
 
-def runs(items: Sequence[T], loads: Sequence[int], most: int) -> list[Sequence[T]]:
+def runs[T](items: Sequence[T], loads: Sequence[int], most: int) -> list[Sequence[T]]:
     """The items in runs whose loads add up to at most `most`, or else one at a time."""
     if sum(loads) <= most:
         return [items] if items else []

@@ -1,7 +1,5 @@
 """Dialogues as compact token ids."""
 
-from __future__ import annotations
-
 import zlib
 from array import array
 from collections.abc import Iterable, Sequence
@@ -97,7 +95,8 @@ class Corpus:
     @cached_property
     def lengths(self) -> Ints:
         """Of each response, with its `</s>`."""
-        return self.offsets[self.targets + 1] - self.offsets[self.targets]
+        lengths: Ints = self.offsets[self.targets + 1] - self.offsets[self.targets]
+        return lengths
 
     def count_tokens(self, vocabulary: int) -> Ints:
         """How often each id occurs. In pieces, since counting widens the ids to 64 bits."""

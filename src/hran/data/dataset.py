@@ -1,7 +1,5 @@
 """A user's data, from files or from memory, made ready for training or evaluation."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass

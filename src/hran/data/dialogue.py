@@ -1,7 +1,5 @@
 """One dialogue: its turns, and who spoke them."""
 
-from __future__ import annotations
-
 import copy
 import sys
 from collections.abc import Iterable, Iterator, Sequence

@@ -1,7 +1,5 @@
 """Learns a corpus's details, and hides them for training."""
 
-from __future__ import annotations
-
 import zlib
 from collections import Counter
 from collections.abc import Iterator, Sequence

@@ -1,7 +1,5 @@
 """Sets validation data aside, so that none of it repeats the training data."""
 
-from __future__ import annotations
-
 import random
 from collections import Counter
 from collections.abc import Sequence

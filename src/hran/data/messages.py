@@ -1,7 +1,5 @@
 """A context as an app holds it: strings, or messages in the shape of OpenAI's."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from typing import Any
 

@@ -1,7 +1,5 @@
 """Joins one speaker's consecutive messages, and finds the side of a conversation that answers."""
 
-from __future__ import annotations
-
 import re
 from collections import Counter
 from collections.abc import Iterable

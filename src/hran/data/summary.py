@@ -1,7 +1,5 @@
 """Says what was understood of a user's data."""
 
-from __future__ import annotations
-
 from collections import Counter
 
 import numpy as np

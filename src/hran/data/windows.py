@@ -1,7 +1,5 @@
 """Which turns a response sees: the one rule for training, evaluation and replies."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from hran.data.dialogue import mark_responses

@@ -4,8 +4,6 @@ It starts in state 0. `moves[state, byte]` is the next state, or -1 if that byte
 `needs[state]` is how many more tokens must follow one that ends in that state.
 """
 
-from __future__ import annotations
-
 from functools import cache
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """`bad_words`: which spellings count as the same phrase."""
 
-from __future__ import annotations
-
 import unicodedata
 from functools import cache, lru_cache
 from itertools import groupby

@@ -1,7 +1,5 @@
 """The searches behind suggestions: many draws at once, and type-ahead."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import Any
 

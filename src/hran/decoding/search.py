@@ -1,7 +1,5 @@
 """Drives the compiled search on a network: ids in, ids out."""
 
-from __future__ import annotations
-
 import os
 import zlib
 from collections import Counter

@@ -1,7 +1,5 @@
 """What turns a model's own estimates into true chances, and says when to offer nothing."""
 
-from __future__ import annotations
-
 import math
 from dataclasses import asdict, dataclass
 from typing import Any, Self

@@ -1,7 +1,5 @@
 """HRAN: a context of utterances in, a reply or its score out."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial

@@ -1,7 +1,5 @@
 """Whether a context is like those that a model learnt from, by its pairs of tokens."""
 
-from __future__ import annotations
-
 import operator
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -77,4 +75,4 @@ class Familiarity:
         return [sum(counts[-n:]) / (sum(lengths[-n:]) + SHRINKAGE) for n in TESTS]
 
     def knows(self, context: Sequence[Sequence[int]]) -> bool:
-        return all(map(operator.le, self.strangeness(context), self.limits))
+        return all(map(operator.le, self.strangeness(context), self.limits, strict=False))

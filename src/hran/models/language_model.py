@@ -1,7 +1,5 @@
 """The GRU language model: sentences in, their scores or their continuations out."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, Unpack

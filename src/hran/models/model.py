@@ -1,14 +1,12 @@
 """What the two models share: weights, scoring, training and their file."""
 
-from __future__ import annotations
-
 import math
 import threading
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from functools import partial
-from typing import Any, ClassVar, Generic, Literal, Self, TypeVar, Unpack
+from typing import Any, ClassVar, Literal, Self, Unpack
 
 import numpy as np
 
@@ -20,8 +18,9 @@ from hran.data.dialogue import mark_responses
 from hran.data.hiding import cast_of
 from hran.models import provenance, tokenizer_file, vectors
 from hran.models.calibration import Calibration
+from hran.networks.config import Config, LanguageModelConfig
 from hran.networks.first_weights import initial_weights
-from hran.networks.network import ConfigT, Network
+from hran.networks.network import Network
 from hran.runtime import tensor_file
 from hran.runtime.engine import Engine, Precision, resolve_precision
 from hran.runtime.tensor_file import FileWeights, ModelFile, Tensors
@@ -35,7 +34,6 @@ from hran.training.ranks import Ranks
 from hran.training.state import Epoch
 from hran.training.trainer import Owner, Trainer
 
-Example = TypeVar("Example")  # what the model learns from: a dialogue, or a sentence
 Matrix = Literal["embedding", "output"]
 
 
@@ -51,7 +49,7 @@ def score_of(token_log_probs: Floats) -> Score:
     return Score(float(token_log_probs.sum(dtype=np.float64)), token_log_probs)
 
 
-class Model(ABC, Generic[ConfigT, Example]):
+class Model[ConfigT: (Config, LanguageModelConfig), Example](ABC):
     """A network with its tokenizer. Any number of threads may share one."""
 
     kind: ClassVar[str]  # its name in a file

@@ -1,7 +1,5 @@
 """From what a user gives to what the search needs."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import NamedTuple
 

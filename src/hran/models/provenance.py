@@ -1,7 +1,5 @@
 """What a model's file says of how it was made."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from typing import Any
 

@@ -1,7 +1,5 @@
 """Turns what the search finds into replies, and puts them in order."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -56,7 +54,7 @@ class Replier:
         found = self.searcher.finish(
             [prompt.request(self.tokenizer) for prompt in prompts], self.known
         )
-        return self._best_of(list(map(self._as_replies, found, prompts)), prompts)
+        return self._best_of(list(map(self._as_replies, found, prompts, strict=False)), prompts)
 
     def stream(self, prompt: Prompt) -> Iterator[str]:
         beam: list[Found] = []

@@ -1,7 +1,5 @@
 """A tokenizer's part of the model file."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np

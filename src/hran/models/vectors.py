@@ -1,7 +1,5 @@
 """A model's word vectors: a word's neighbours, and word2vec's text file."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Sequence
 

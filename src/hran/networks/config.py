@@ -1,7 +1,5 @@
 """The settings of each model, and the weights that follow from them."""
 
-from __future__ import annotations
-
 from dataclasses import KW_ONLY, dataclass, fields
 from typing import ClassVar
 
@@ -15,7 +13,7 @@ def _check_fields(config: Config | LanguageModelConfig) -> None:
     limits = {"max_context": checks.MOST_CONTEXT, "layers": checks.MOST_LAYERS}
     for field in fields(config):
         value = getattr(config, field.name)
-        if field.type == "bool":
+        if field.type is bool:
             checks.flag(field.name, value)
         else:
             value = checks.whole(field.name, value, 1, limits.get(field.name, checks.MOST_UNITS))

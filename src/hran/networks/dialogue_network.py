@@ -1,7 +1,5 @@
 """HRAN on ids: an encoder's sweep, and then a decoder's."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from itertools import chain, pairwise
 

@@ -1,7 +1,5 @@
 """The GRU language model on ids. Its contexts are all empty."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 import numpy as np

@@ -1,12 +1,10 @@
 """The seam between models and kernels: ids in, numbers out."""
 
-from __future__ import annotations
-
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager
-from typing import Any, ClassVar, Generic, Self, TypeVar
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
@@ -22,7 +20,6 @@ from hran.networks.config import Config, LanguageModelConfig
 from hran.runtime.engine import Engine, Workspace
 from hran.runtime.weights import Weights
 
-ConfigT = TypeVar("ConfigT", Config, LanguageModelConfig)
 Ids = tuple[int, ...]
 ContextIds = list[list[int]]  # of each utterance, with its </s>
 Encodings = dict[Ids, Any]  # of utterances, by one network
@@ -34,7 +31,7 @@ def perplexity_of(loss: float, tokens: int) -> float:
     return math.inf if loss / tokens > 700 else math.exp(loss / tokens)
 
 
-class Network(ABC, Generic[ConfigT]):
+class Network[ConfigT: (Config, LanguageModelConfig)](ABC):
     """Never changes, so any number of threads may use it. Training makes a new one."""
 
     rows_a_thread: ClassVar[int]  # hypotheses that are worth searching at once

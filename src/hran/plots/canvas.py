@@ -60,7 +60,7 @@ class Lettering:
         """If the font has any of the missing characters, take it on and return its family."""
         try:
             font = self._fonts.get_font(path) if self._missing or "DejaVu" in path else None
-        except (OSError, RuntimeError):  # such as a font of colour bitmaps
+        except OSError, RuntimeError:  # such as a font of colour bitmaps
             return None
         covered = {c for c in self._missing if font and font.get_char_index(ord(c))}
         if font is None or not (covered or font.family_name == FONT):

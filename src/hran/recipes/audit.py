@@ -1,7 +1,5 @@
 """Tries to draw a corpus's rare details out of a model, before it is shipped."""
 
-from __future__ import annotations
-
 import random
 import re
 from collections.abc import Iterable, Iterator, Sequence

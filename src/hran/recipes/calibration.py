@@ -1,7 +1,5 @@
 """`hran.calibrate`: fits a model's confidences to a user's data."""
 
-from __future__ import annotations
-
 from typing import Unpack
 
 from hran.assist.assistant import HRAN

@@ -1,7 +1,5 @@
 """The replies that agents send again and again, for a person to approve."""
 
-from __future__ import annotations
-
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence

@@ -1,7 +1,5 @@
 """The defaults of `hran.train`, and the presets. docs/training.md says how they were chosen."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass

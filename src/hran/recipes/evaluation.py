@@ -1,7 +1,5 @@
 """How good a model is on some dialogues. docs/evaluation.md defines each figure."""
 
-from __future__ import annotations
-
 import math
 import random
 from collections.abc import Iterable

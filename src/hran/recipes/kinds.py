@@ -1,7 +1,5 @@
 """All that differs between training on dialogues and on sentences."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial

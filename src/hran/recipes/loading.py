@@ -1,7 +1,5 @@
 """From a file to whichever model it holds."""
 
-from __future__ import annotations
-
 from hran.assist.assistant import HRAN
 from hran.common.files import StrPath
 from hran.models.language_model import LanguageModel

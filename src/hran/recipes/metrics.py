@@ -1,7 +1,5 @@
 """Measures of replies as text, which need no model."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable, Sequence
 

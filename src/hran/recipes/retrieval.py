@@ -1,7 +1,5 @@
 """How well a model picks the true response among candidates."""
 
-from __future__ import annotations
-
 import random
 from collections import defaultdict
 from collections.abc import Iterator, Sequence

@@ -1,7 +1,5 @@
 """The files of one training run: which it may write, and whether it has anything left to do."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager

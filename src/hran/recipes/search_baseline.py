@@ -1,7 +1,5 @@
 """The simple rival of a model: a TF-IDF search for like contexts, which offers their responses."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Sequence
 

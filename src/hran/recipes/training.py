@@ -1,7 +1,5 @@
 """`hran.train`: from data to a trained model, with defaults that look after the run."""
 
-from __future__ import annotations
-
 import math
 import time
 from collections.abc import Iterable, Mapping

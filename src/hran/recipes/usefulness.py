@@ -1,7 +1,5 @@
 """What an agent would have been shown, against what the agent really sent."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import chain

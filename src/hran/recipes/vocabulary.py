@@ -1,7 +1,5 @@
 """Fits a run's tokenizer, to no text but what the model will learn from."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from typing import Any
 

@@ -1,7 +1,5 @@
 """One set of weights, ready to run: packed in a precision, with memory to work in."""
 
-from __future__ import annotations
-
 from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress

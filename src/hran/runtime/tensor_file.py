@@ -1,7 +1,5 @@
 """The model file's container: one safetensors file, written whole or not at all."""
 
-from __future__ import annotations
-
 import json
 import os
 import weakref

@@ -1,7 +1,5 @@
 """How many threads a model has, and how many of them a call should use just now."""
 
-from __future__ import annotations
-
 import math
 import os
 import time

@@ -1,7 +1,5 @@
 """Weights by name, and the padded layout in which the kernels and the optimizer hold them."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Mapping
 from itertools import accumulate
 from typing import Any

@@ -1,7 +1,5 @@
 """Suggestions and completions, as jobs."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 from typing import Any, Self

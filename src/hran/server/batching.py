@@ -1,7 +1,5 @@
 """Requests that wait together are worked on together, off the event loop."""
 
-from __future__ import annotations
-
 import asyncio
 import threading
 from abc import ABC, abstractmethod

@@ -1,7 +1,5 @@
 """OpenAI's chat completions: a request as a job, and its answer as a body or as events."""
 
-from __future__ import annotations
-
 import json
 import re
 import secrets

@@ -1,7 +1,5 @@
 """Refusals, in the shape of OpenAI's errors."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Iterator
 from contextlib import contextmanager

@@ -1,7 +1,5 @@
 """The fields of a request's body, each checked where it is taken."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from typing import Any
 

@@ -1,7 +1,5 @@
 """Who may ask: whoever has the key, or without one, this machine's own programs and desk."""
 
-from __future__ import annotations
-
 import hashlib
 import hmac
 import ipaddress

@@ -1,7 +1,5 @@
 """What Prometheus is told. No label holds anything that a client sent."""
 
-from __future__ import annotations
-
 from prometheus_client import (
     CONTENT_TYPE_LATEST,
     CollectorRegistry,

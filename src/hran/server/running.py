@@ -1,7 +1,5 @@
 """Listens, and serves until it is told to stop."""
 
-from __future__ import annotations
-
 import signal
 import socket
 

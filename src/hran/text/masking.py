@@ -3,8 +3,6 @@
 This is all that a model of format 1 hides, so it may not change. Newer ones have `details`.
 """
 
-from __future__ import annotations
-
 import re
 
 LEAST_DIGITS = 6  # of a run without separators

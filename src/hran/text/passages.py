@@ -1,7 +1,5 @@
 """A context as ids, and the texts that follow it: a response, or the start of one."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable, Sequence
 from functools import cached_property

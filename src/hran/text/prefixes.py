@@ -1,7 +1,5 @@
 """How a reply that a user has begun goes on, and where one that loops is best cut."""
 
-from __future__ import annotations
-
 from bisect import bisect_left
 from collections.abc import Mapping
 from typing import NamedTuple

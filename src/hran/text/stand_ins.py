@@ -5,8 +5,6 @@ throughout the conversation. Mark n becomes the id V + n, a stand-in, which the 
 blank of its kind and which only the pointer can produce.
 """
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable, Sequence
 

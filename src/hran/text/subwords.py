@@ -1,7 +1,5 @@
 """SentencePiece subwords, set up so that any text comes back from its ids unchanged."""
 
-from __future__ import annotations
-
 import io
 import random
 from collections import Counter

@@ -1,7 +1,5 @@
 """What every tokenizer does."""
 
-from __future__ import annotations
-
 import codecs
 import re
 from abc import ABC, abstractmethod

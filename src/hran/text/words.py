@@ -1,7 +1,5 @@
 """The tokenizer of the papers: words between spaces."""
 
-from __future__ import annotations
-
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence

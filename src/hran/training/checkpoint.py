@@ -1,7 +1,5 @@
 """A checkpoint is a model file that also holds the state of its run."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Mapping
 from dataclasses import asdict

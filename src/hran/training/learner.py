@@ -1,7 +1,5 @@
 """A network's weights while they train: flat, beside their gradient."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np

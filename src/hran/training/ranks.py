@@ -1,14 +1,12 @@
 """The processes that share a run. Without MPI there is one."""
 
-from __future__ import annotations
-
 import os
 import socket
 import sys
 import time
 import traceback
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -17,8 +15,6 @@ from hran.common.errors import USERS_MISTAKES, describe
 from hran.common.extras import require
 from hran.data import batches
 from hran.runtime.threads import allowed_cores, default_threads, resolve_threads
-
-T = TypeVar("T")
 
 # Where launchers put the number of processes that they started.
 LAUNCHERS = {
@@ -88,7 +84,7 @@ class Ranks:
         if self.size > 1:
             self.comm.Bcast(array)
 
-    def decide(self, work: Callable[[], T]) -> T:
+    def decide[T](self, work: Callable[[], T]) -> T:
         """Rank 0 alone does the work, and every rank gets its result."""
         if self.size == 1:
             return work()

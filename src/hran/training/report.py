@@ -1,7 +1,5 @@
 """What a user sees of a run: the progress bar, a line for each epoch, and the log."""
 
-from __future__ import annotations
-
 import json
 import sys
 import threading

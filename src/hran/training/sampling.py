@@ -1,7 +1,5 @@
 """Draws the tokens that stand for the whole vocabulary in one update's softmax."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from hran.common.arrays import Floats, Ints

@@ -1,7 +1,5 @@
 """The learning rate, dropout and depth of each update, and when a run is over."""
 
-from __future__ import annotations
-
 import math
 
 from hran.training.options import FitOptions, dropout_rates, peak_rate

@@ -1,7 +1,5 @@
 """Holds back the signals that stop a job, until the run is at a point where it can be saved."""
 
-from __future__ import annotations
-
 import signal
 import threading
 from typing import Any

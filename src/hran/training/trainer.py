@@ -1,7 +1,5 @@
 """The training loop of both networks, on one process or on several."""
 
-from __future__ import annotations
-
 import math
 import time
 from collections.abc import Callable

@@ -76,7 +76,9 @@ FILES = {
     "douban.txt": "".join(f"{n}\t" + "\t".join(d) + "\n" for d in DIALOGUES for n in (1, 0)),
     "quoted.tsv": "\n".join("\t".join(map(quoted, ["1.0e+00", *d])) for d in DIALOGUES),
     "blocks.txt": "\n\n".join(map("\n".join, DIALOGUES)),
-    "named.txt": "\n\n".join("\n".join(map("{}: {}".format, ROLES, d)) for d in DIALOGUES),
+    "named.txt": "\n\n".join(
+        "\n".join(map("{}: {}".format, ROLES, d, strict=False)) for d in DIALOGUES
+    ),
     "ubuntu.csv": "Context,Utterance,Label\na __eou__ __eot__,b,0\n"
     + "".join(f"{quoted(c)},{r},1.0\n" for c, r in UBUNTU),
     "ubuntu_test.csv": "Context,Ground Truth Utterance,Distractor_0\n"

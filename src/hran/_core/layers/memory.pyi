@@ -1,9 +1,7 @@
-from typing import TypeAlias
-
 from hran._core.layers.job import Job
 from hran.common.arrays import Floats
 
-_Utterance: TypeAlias = tuple[Floats, Floats, Floats, int]
+type _Utterance = tuple[Floats, Floats, Floats, int]
 
 class Memory:
     def split(self) -> list[_Utterance]: ...

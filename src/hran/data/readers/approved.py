@@ -1,7 +1,5 @@
 """A file of approved replies: one a line, or as `hran replies` writes it, in CSV or JSON."""
 
-from __future__ import annotations
-
 import csv
 import io
 import re

@@ -1,7 +1,5 @@
 """From messages to dialogues: order, threads and gaps, the same for every layout."""
 
-from __future__ import annotations
-
 import marshal
 import math
 import re

@@ -1,7 +1,5 @@
 """Names and truth values, as people and spreadsheets spell them."""
 
-from __future__ import annotations
-
 import re
 
 _TRUE = "true t yes y on x ✓ ✔ checked wahr ja j vrai oui verdadero verdadeiro vero sí si sì sim"

@@ -1,7 +1,5 @@
 """The sources within a file, folder, zip, workbook, Parquet file or data frame."""
 
-from __future__ import annotations
-
 import csv
 import errno
 import io

@@ -1,7 +1,5 @@
 """The customer's id, where a file plainly has one."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from functools import lru_cache
 from typing import Any

@@ -1,7 +1,5 @@
 """The values of a file in JSON, XML or YAML. Entities, tags and aliases are never resolved."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from itertools import count
 from typing import Any

@@ -1,7 +1,5 @@
 """The one rule, for every layout, of what a file marks as never shown to the other side."""
 
-from __future__ import annotations
-
 import ast
 import json
 import re

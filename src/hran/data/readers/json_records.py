@@ -1,7 +1,5 @@
 """Records that list a dialogue's turns: as strings, or as in OpenAI's, ShareGPT's or SGD's."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable, Iterator
 from itertools import groupby

@@ -1,7 +1,5 @@
 """The values of JSON or JSON Lines, with their lines, never all in memory at once."""
 
-from __future__ import annotations
-
 import json
 import re
 from collections.abc import Iterator
@@ -77,7 +75,7 @@ class _Scanner:
                 if not (cut_short and self._read_more()):
                     start = f", in the record from line {self.line}" * (line > self.line)
                     raise self._broken(line, f"{start} ({error.msg})") from None
-            except (RecursionError, ValueError):
+            except RecursionError, ValueError:
                 raise self.source.error(self.line, "the JSON is too deep or too large") from None
             else:
                 self._move(end)

@@ -1,7 +1,5 @@
 """Puts the rows of one dialogue in order, by a column of turn numbers or of times."""
 
-from __future__ import annotations
-
 import re
 from contextlib import suppress
 from typing import Any
@@ -57,7 +55,7 @@ class Order:
         if self.is_time and not all(map(_NUMBER.fullmatch, values)):
             verdict = self._by_time(lines, values)
         else:
-            verdict = Verdict(sort_places(list(map(self._number, lines, values))))
+            verdict = Verdict(sort_places(list(map(self._number, lines, values, strict=False))))
         if verdict.doubt:
             self._doubt = self.source.error(
                 lines[0],
@@ -99,7 +97,7 @@ class Order:
             if _NUMBER.fullmatch(value):  # among dates, it is in seconds since 1970
                 return Moment(float(value.replace(",", ".")), unsure_zone=None)
             return times.read_time(value, form)
-        except (ValueError, ArithmeticError):
+        except ValueError, ArithmeticError:
             raise self._unreadable(line, value) from None
 
     def _number(self, line: int, value: str) -> tuple[Any, ...]:

@@ -1,7 +1,5 @@
 """The layouts that belong to no product: tables, lists of turns, and lines of text."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import astuple

@@ -1,7 +1,5 @@
 """The pipeline: from a container to its records, their messages, and dialogues."""
 
-from __future__ import annotations
-
 import os
 from collections import Counter
 from collections.abc import Iterable, Iterator

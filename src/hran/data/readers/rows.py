@@ -1,7 +1,5 @@
 """The rows of a table: from CSV or TSV, or from JSON with a record for each message."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress

@@ -1,7 +1,5 @@
 """A text file, gzipped or not and in any common encoding, read once from start to end."""
 
-from __future__ import annotations
-
 import gzip
 import io
 import os

@@ -1,7 +1,5 @@
 """The limit on how far compressed data may swell."""
 
-from __future__ import annotations
-
 import gzip
 import io
 from typing import IO, Any, cast

@@ -1,7 +1,5 @@
 """Tells a `system` that answers, as in task-oriented corpora, from prompts and notices."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Iterable
 

@@ -1,7 +1,5 @@
 """Finds a table's header, and which of its columns holds what."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import astuple, dataclass
 from itertools import islice

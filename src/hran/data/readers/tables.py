@@ -1,7 +1,5 @@
 """Tables: one turn a row, or a context and its response a row as in the Ubuntu corpus."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 

@@ -1,7 +1,5 @@
 """Layouts without a header: `__eou__` lines, tab-separated lines, Douban's, and blocks."""
 
-from __future__ import annotations
-
 import json
 import re
 from collections.abc import Iterable, Iterator

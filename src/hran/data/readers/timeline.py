@@ -1,7 +1,5 @@
 """The order of one dialogue's times. Where they leave something unsaid, the rows' order counts."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from datetime import timedelta
 from itertools import pairwise

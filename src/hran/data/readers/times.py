@@ -1,7 +1,5 @@
 """Reads a date or a time, and keeps track of what it leaves unsaid."""
 
-from __future__ import annotations
-
 import re
 from contextlib import suppress
 from datetime import date, datetime, timedelta, timezone

@@ -1,7 +1,5 @@
 """Word vectors in word2vec's and GloVe's text files."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Collection
 
@@ -73,5 +71,5 @@ def start_from_vectors(embedding: Floats, tokenizer: Tokenizer, path: StrPath) -
             f"{path} has vectors of {rows.shape[1]} numbers, "
             f"but embedding_size is {embedding.shape[1]}"
         )
-    embedding[ids] = rows * (embedding.std() / max(np.sqrt(np.mean(rows**2)), 1e-12))
+    embedding[ids] = rows * (embedding.std() / max(float(np.mean(rows**2)) ** 0.5, 1e-12))
     return len(ids)

@@ -1,7 +1,5 @@
 """Names in Chinese: what the segmenter's dictionary calls one, and a surname with a given name."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from functools import cache

@@ -1,7 +1,5 @@
 """Whether the words around an ordinary word make it a name."""
 
-from __future__ import annotations
-
 import re
 
 from hran.text.details.small_words import DETERMINERS, ENGLISH, GREETINGS, MINOR, MODALS, TITLES

@@ -1,7 +1,5 @@
 """Which details of a corpus are the business's own."""
 
-from __future__ import annotations
-
 import re
 from bisect import bisect_left
 from collections.abc import Iterable, Mapping, Sequence

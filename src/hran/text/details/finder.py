@@ -1,7 +1,5 @@
 """Finds the details of one text, and then those that its conversation's names add."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple

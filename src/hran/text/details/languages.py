@@ -1,7 +1,5 @@
 """Settles which word lists a corpus needs."""
 
-from __future__ import annotations
-
 import re
 import unicodedata
 from collections import Counter

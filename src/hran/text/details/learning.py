@@ -1,7 +1,5 @@
 """The two passes over a corpus: for its common words, and for the business's own details."""
 
-from __future__ import annotations
-
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence

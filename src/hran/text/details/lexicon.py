@@ -1,7 +1,5 @@
 """What a single word is, in the languages of a corpus."""
 
-from __future__ import annotations
-
 import re
 import unicodedata
 from collections.abc import Iterable

@@ -1,7 +1,5 @@
 """The places of details: `Span` for callers, and `Mark` while they are being judged."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """Counts people rather than conversations, so that nobody's detail is common by repetition."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """The user's own word on what to keep and what to hide."""
 
-from __future__ import annotations
-
 import hashlib
 import re
 from collections.abc import Iterable, Iterator

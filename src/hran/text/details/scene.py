@@ -1,7 +1,5 @@
 """The details of one conversation, each judged kept or hidden."""
 
-from __future__ import annotations
-
 from collections.abc import Container, Sequence
 
 from hran.common import checks

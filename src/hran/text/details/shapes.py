@@ -1,7 +1,5 @@
 """Details that their shape gives away: links, e-mail addresses, phone and bank numbers."""
 
-from __future__ import annotations
-
 import html
 import re
 from collections.abc import Iterator

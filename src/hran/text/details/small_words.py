@@ -1,7 +1,5 @@
 """The closed classes of words that no library lists, and the words that announce a name."""
 
-from __future__ import annotations
-
 
 def words(text: str) -> frozenset[str]:
     return frozenset(text.split())

@@ -1,7 +1,5 @@
 """Japanese, Korean and Thai have no word list here, so what few people write is a detail."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Container, Iterator
 

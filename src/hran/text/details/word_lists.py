@@ -1,7 +1,5 @@
 """The libraries' dictionaries and lists of names, each loaded when it is first needed."""
 
-from __future__ import annotations
-
 import importlib
 from collections.abc import Mapping
 from functools import cache, lru_cache

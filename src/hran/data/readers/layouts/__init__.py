@@ -1,7 +1,5 @@
 """The layouts of particular products. Each recognises itself, and maps its fields to messages."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator
 from itertools import islice
 from typing import Any, NamedTuple

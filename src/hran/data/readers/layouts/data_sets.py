@@ -1,7 +1,5 @@
 """Public data sets, and the shapes that fine-tuning tools take."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable, Iterable, Iterator
 from itertools import groupby
@@ -193,7 +191,9 @@ def _parlai(source: Source, steps: Iterable[Fields]) -> Found:
         labels = get(step, "labels|eval_labels") or [""]
         answer = labels if isinstance(labels, str) else labels[0]
         if _is_sent(source, step):
-            turns += map(Turn, (_PERSONA.sub("", get(step, "text") or ""), answer), ROLES)
+            turns += map(
+                Turn, (_PERSONA.sub("", get(step, "text") or ""), answer), ROLES, strict=False
+            )
         if truth(get(step, "episode_done")):
             yield _record(turns)
             turns = []

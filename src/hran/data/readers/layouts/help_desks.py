@@ -1,7 +1,5 @@
 """The exports of help desks. A ticket is one dialogue, however long it lasts."""
 
-from __future__ import annotations
-
 import html
 import re
 from collections.abc import Iterable

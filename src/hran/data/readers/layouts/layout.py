@@ -1,7 +1,5 @@
 """What a product's layout is, and the few tools that it maps its fields with."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress

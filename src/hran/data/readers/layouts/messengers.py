@@ -1,7 +1,5 @@
 """The exports of messengers, whose chats are cut at their gaps."""
 
-from __future__ import annotations
-
 import html
 import re
 from collections.abc import Iterable, Iterator

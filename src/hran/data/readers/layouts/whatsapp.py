@@ -1,7 +1,5 @@
 """WhatsApp's text export, from Android or iPhone, whose stamps follow the phone's language."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from datetime import date
