@@ -19,35 +19,41 @@ static void near(const char *what, double found, double wanted, double error) {
         printf("  %s is %g, not %g\n", what, found, wanted);
 }
 
-/* Whole numbers up to 63, which every format holds exactly. */
-static void fill(float *numbers, int count) { EACH(i, count) numbers[i] = rand() % 127 - 63; }
+/* Whole numbers that every format holds exactly, since each row's peak makes its scale 1. */
+static void fill(float (*rows)[N], int count, int peak) {
+    EACH(i, count) {
+        EACH(j, N) rows[i][j] = rand() % 51 - 25;
+        rows[i][rand() % DEPTH] = peak;
+    }
+}
 
-static void encode(const Primitives *p, int format, void *to, const float *row, int offset,
-                   int32_t *sum) {
+static void encode(const Primitives *p, int format, void *to, const float *row, float *scale,
+                   int32_t *starts) {
     if (format == FLOAT32) memcpy(to, row, DEPTH * sizeof *row);
     if (format == BFLOAT16) p->to_bfloat16(to, row, DEPTH);
-    if (format == INT8) *sum = p->to_int8(to, row, DEPTH, 1, offset);
+    if (format == INT8 && starts) *scale = p->activations_to_int8(to, starts, row, DEPTH);
+    if (format == INT8 && !starts) *scale = p->weights_to_int8(to, row, DEPTH);
 }
 
 static void check_product(const Primitives *p, int format, int rows, int columns) {
-    static uint32_t left[ROWS][DEPTH], right[N * DEPTH], packed[N * DEPTH], row[DEPTH];
-    static float ones[N], transposed[DEPTH][N];
-    int32_t sums[ROWS], unused;
+    static uint32_t left[ROWS][DEPTH], right[N * DEPTH], packed[N * DEPTH], lines[N][DEPTH];
+    static float x_scales[ROWS], w_scales[N], transposed[DEPTH][N];
+    int32_t starts[ROWS][DEPTH / GROUP];
     const int depth = DEPTH >> format;
-    fill(*x, ROWS * N), fill(*w, N * N);
-    EACH(i, rows) encode(p, format, left[i], x[i], 0, sums + i);
+    fill(x, ROWS, 127), fill(w, N, 127);
+    encode(p, INT8, left[0], x[0], x_scales, starts[0]);
+    if (*x_scales > 1) fill(x, ROWS, 63); /* activations of 7 bits */
+    EACH(i, rows) encode(p, format, left[i], x[i], x_scales + i, starts[i]);
     EACH(j, columns) {
-        encode(p, format, row, w[j], p->weight_offset, &unused);
-        EACH(k, depth) right[(j / STRIP * depth + k) * STRIP + j % STRIP] = row[k];
+        encode(p, format, lines[j], w[j], w_scales + j, NULL);
+        EACH(k, depth) right[(j / STRIP * depth + k) * STRIP + j % STRIP] = lines[j][k];
         EACH(k, DEPTH) transposed[k][j] = w[j][k];
-        ones[j] = 1;
     }
-    static uint32_t lines[STRIP][DEPTH], strip[DEPTH * STRIP];
-    EACH(j, STRIP) encode(p, format, lines[j], w[j], p->weight_offset, &unused);
-    p->transpose(strip, *lines, DEPTH, depth);
-    NEAR(memcmp(strip, right, STRIP * depth * sizeof *right), 0, 0);
+    p->transpose(packed, *lines, DEPTH, depth);
+    NEAR(memcmp(packed, right, STRIP * depth * sizeof *right), 0, 0);
     Product product = {
-        .left = {*left, DEPTH, 1, ones, sums}, .right = {right, depth * STRIP, STRIP, ones},
+        .left = {*left, DEPTH, 1, x_scales, *starts},
+        .right = {right, depth * STRIP, STRIP, w_scales},
         .rows = rows, .columns = columns, .depth = depth, .fetchable = columns,
         .out = *out, .out_stride = N, .addend = w[0]};
     p->multiply[format](&product);

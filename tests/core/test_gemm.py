@@ -48,6 +48,15 @@ def test_int8_does_not_saturate_at_the_extremes(signs, depth):
     assert_allclose(product(x, w, "int8"), x @ w.T, 1e-6)
 
 
+@given(depth=sizes, sparseness=st.sampled_from([0, 0.5, 0.9]), seed=st.integers(0, 99))
+def test_int8_does_not_overflow_where_a_row_is_like_its_weights(depth, sparseness, seed):
+    """Its sums are then as large as their norms allow."""
+    (w,) = normal(seed, (16, depth))
+    w = np.sign(w) * (1 + abs(w) / 9) * (np.random.default_rng(seed).random(w.shape) > sparseness)
+    x = np.vstack([w, -w])
+    assert_allclose(product(x, w, "int8"), x @ w.T, 0.03, 0.05 * depth**0.5)
+
+
 @pytest.mark.parametrize("precision", FORMATS)
 def test_a_row_depends_on_neither_its_mates_nor_the_threads(precision):
     x, w = normal(0, (13, 1296), (208, 1296))

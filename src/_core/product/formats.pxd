@@ -7,12 +7,12 @@ cdef struct Line:
     # One encoded row. Only a scaled format has the last two.
     uint32_t* words
     float* scale
-    int32_t* sum
+    int32_t* starts  # for activations: see vector/int8.h
 
 
 cdef struct Format:
     int shift    # a word of 32 bits holds 1 << shift numbers; it also picks the C primitives
-    bint scaled  # whether rows have scales and sums, so that a product cannot be cut along them
+    bint scaled  # whether rows have scales, so that a product cannot be cut along them
     bint plain   # whether float32 rows serve as they are
     void (*encode_weights)(Line out, const float* x, Index n) noexcept nogil
     void (*encode_activations)(Line out, const float* x, Index n) noexcept nogil

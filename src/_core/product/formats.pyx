@@ -7,9 +7,6 @@ from libc.stdint cimport uint8_t, uint16_t
 from ..vector.rows cimport copy_row, round_up
 from ..vector.simd cimport BFLOAT16, FLOAT32, INT8, STRIP, simd
 
-cdef enum:
-    WEIGHT_LEVELS = 127
-
 
 cdef void to_float32(Line out, const float* x, Index n) noexcept nogil:
     copy_row(<float*>out.words, x, n)
@@ -29,18 +26,12 @@ cdef void from_bfloat16(float* out, Line w, Index n) noexcept nogil:
         (<uint32_t*>out)[j] = <uint32_t>(<const uint16_t*>w.words)[j] << 16
 
 
-cdef inline void to_int8(Line out, const float* x, Index n, int levels, int offset) noexcept nogil:
-    cdef float peak = max(simd.largest_magnitude(x, n), <float>1e-30)
-    out.scale[0] = peak / levels
-    out.sum[0] = simd.to_int8(out.words, x, n, levels / peak, offset)
-
-
 cdef void weights_to_int8(Line out, const float* x, Index n) noexcept nogil:
-    to_int8(out, x, n, WEIGHT_LEVELS, simd.weight_offset)
+    out.scale[0] = simd.weights_to_int8(out.words, x, n)
 
 
 cdef void activations_to_int8(Line out, const float* x, Index n) noexcept nogil:
-    to_int8(out, x, n, simd.activation_levels, 0)
+    out.scale[0] = simd.activations_to_int8(out.words, out.starts, x, n)
 
 
 cdef void from_int8(float* out, Line w, Index n) noexcept nogil:
@@ -73,9 +64,6 @@ def round_to_int8(matrix):
     cdef const float[:, ::1] x = np.pad(matrix, [(0, 0), (0, padded - width)])
     cdef signed char[:, ::1] numbers = np.empty((len(matrix), padded), np.int8)
     cdef float[::1] scales = np.empty(len(matrix), np.float32)
-    cdef int32_t unused
     for i in range(len(matrix)):
-        to_int8(
-            Line(<uint32_t*>&numbers[i, 0], &scales[i], &unused), &x[i, 0], padded, WEIGHT_LEVELS, 0
-        )
+        scales[i] = simd.to_int8(&numbers[i, 0], &x[i, 0], padded)
     return np.asarray(numbers)[:, :width], np.asarray(scales)

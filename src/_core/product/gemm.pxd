@@ -3,7 +3,7 @@ from libc.stdint cimport int32_t, uint32_t
 from ..runtime.arena cimport Arena
 from ..runtime.team cimport Team
 from ..vector.rows cimport Index, Rows, Span, columns, rows
-from ..vector.simd cimport STRIP, Operand
+from ..vector.simd cimport GROUP, STRIP, Operand
 from .formats cimport Format, Line
 
 
@@ -69,11 +69,11 @@ cdef inline Packed packed_depth(Packed w, Span which) noexcept nogil:
 
 cdef inline Encoded encoded_at(void* memory, Index count, Index width,
                                const Format* format) noexcept nogil:
-    """Needs each row's words, and two more for any scale and sum."""
+    """Needs each row's words, and then any scale and starts."""
     cdef Encoded x
     x.operand.words, x.operand.stride, x.operand.step = <uint32_t*>memory, width >> format.shift, 1
     x.operand.scales = <float*>(x.operand.words + count * x.operand.stride)
-    x.operand.sums = <int32_t*>(x.operand.scales + count)
+    x.operand.starts = <int32_t*>(x.operand.scales + count)
     x.count, x.format = count, format
     return x
 
@@ -82,14 +82,14 @@ cdef inline Encoded encoded_rows(Encoded x, Span which) noexcept nogil:
     x.operand.words += which.first * x.operand.stride
     if x.format.scaled:
         x.operand.scales += which.first
-        x.operand.sums += which.first
+        x.operand.starts += which.first * ((x.operand.stride + GROUP - 1) // GROUP)
     x.count = which.count
     return x
 
 
 cdef inline Line line(Encoded x, Index i) noexcept nogil:
     x = encoded_rows(x, Span(i, 1))
-    return Line(x.operand.words, x.operand.scales, x.operand.sums)
+    return Line(x.operand.words, x.operand.scales, x.operand.starts)
 
 
 cdef inline Weight outputs(Weight w, Span which) noexcept nogil:

@@ -25,7 +25,7 @@ cdef inline Packed packed_at(void* memory, Index depth, Index width,
     cdef Packed w
     w.operand.words, w.operand.step = <uint32_t*>memory, STRIP
     w.operand.stride = round_up(depth, 1 << format.shift) * STRIP >> format.shift
-    w.operand.scales, w.operand.sums = NULL, NULL
+    w.operand.scales, w.operand.starts = NULL, NULL
     w.depth, w.width, w.format, w.streamed = depth, width, format, False
     return w
 
@@ -37,7 +37,8 @@ cdef Packed new_packed(Arena arena, Index depth, Index width, const Format* form
 
 
 cdef Encoded new_encoded(Arena arena, Index count, Index width, const Format* format) except *:
-    return encoded_at(arena.floats(count * ((width >> format.shift) + 2)), count, width, format)
+    """For weights, which have no starts."""
+    return encoded_at(arena.floats(count * ((width >> format.shift) + 1)), count, width, format)
 
 
 cdef void encode_weights(Encoded out, Rows w) noexcept nogil:

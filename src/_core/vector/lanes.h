@@ -129,9 +129,24 @@ INLINE bytes low_bytes(ints x) {
     return (bytes)_mm_cvtsi128_si64(_mm_unpacklo_epi32(low, high));
 }
 
-INLINE ints dot_int8(ints sum, ints x, ints w) {
-    __m256i pairs = _mm256_maddubs_epi16((__m256i)w, (__m256i)x);
-    return sum + (ints)_mm256_madd_epi16(pairs, _mm256_set1_epi16(1));
+/* `dot_int8`, but a lane is two sums of 16 bits until it is `lengthened`. With intrinsics, gcc would
+ * copy each sum between the registers of two types. */
+#define SHORT_SUMS 1
+INLINE floats short_dot_int8(floats sum, floats x, floats w) {
+    floats pairs;
+    __asm__ volatile("vpmaddubsw %2, %3, %1; vpaddw %1, %0, %0"
+                     : "+x"(sum), "=&x"(pairs) : "x"(x), "x"(w));
+    return sum;
+}
+
+INLINE ints lengthened(ints sum) {
+    return (ints)_mm256_madd_epi16((__m256i)sum, _mm256_set1_epi16(1));
+}
+
+/* In lanes 0 and 2, the sum of the lanes whose products go to each half of a short sum. */
+INLINE floats half_sums(floats x) {
+    x += _mm256_permute2f128_ps(x, x, 1);
+    return x + _mm256_permute_ps(x, 0xb1);
 }
 
 #else /* four lanes: NEON, or whatever the compiler makes of plain C */
@@ -188,4 +203,9 @@ INLINE ints dot_int8(ints sum, ints x, ints w) {
 }
 #endif
 
+#endif
+
+#if !defined(SHORT_SUMS)
+#define SHORT_SUMS 0
+INLINE ints lengthened(ints sum) { return sum; }
 #endif

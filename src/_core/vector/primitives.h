@@ -9,6 +9,7 @@
 #include <stdint.h>
 
 enum { STRIP = 16 };
+enum { GROUP = 8 }; /* words of int8 that AVX2 adds up in 16 bits: see int8.h */
 
 /* A word is 32 bits: one float32, two bfloat16 or four int8, so `count >> format` words. */
 enum { FLOAT32, BFLOAT16, INT8 };
@@ -21,8 +22,8 @@ enum { FLOAT32, BFLOAT16, INT8 };
 typedef struct {
     uint32_t *words;
     ptrdiff_t stride, step;
-    float *scales;  /* int8: one for each row on the left, or for each column on the right */
-    int32_t *sums;  /* int8, on the left: each row's sum, which cancels `weight_offset` */
+    float *scales;   /* int8: one for each row on the left, or for each column on the right */
+    int32_t *starts; /* int8, on the left: what each GROUP of each row's sums start from */
 } Operand;
 
 /* out = left x right + addend. The addend may be NULL, `out` itself, or a bias with stride 0. */
@@ -56,9 +57,9 @@ typedef void (*Move)(Step step, float *w, float *gradient, float *first, float *
 
 typedef struct {
     const char *name;
+    int lanes;
     int native_bfloat16;
-    int activation_levels; /* int8 activations lie within plus or minus this */
-    int weight_offset;     /* added to int8 weights, where the instruction wants them unsigned */
+    int weight_offset; /* added to int8 weights, where the instruction wants them unsigned */
 
     void (*multiply[3])(const Product *product);
     /* Run the product's instruction on registers alone. Returns the multiply-adds done. */
@@ -69,8 +70,10 @@ typedef struct {
     /* Make one strip of a right operand from STRIP rows of `depth` words. Any depth. */
     void (*transpose)(uint32_t *out, const uint32_t *rows, ptrdiff_t stride, ptrdiff_t depth);
     void (*to_bfloat16)(void *out, const float *x, ptrdiff_t n);
-    /* out = round(x * factor) + offset. Returns the sum without the offsets. */
-    int32_t (*to_int8)(void *out, const float *x, ptrdiff_t n, float factor, int offset);
+    /* These three return the scale. The first is the same on every CPU; the others are operands. */
+    float (*to_int8)(void *out, const float *x, ptrdiff_t n);
+    float (*weights_to_int8)(void *out, const float *x, ptrdiff_t n);
+    float (*activations_to_int8)(void *out, int32_t *starts, const float *x, ptrdiff_t n);
 
     float (*largest)(const float *x, ptrdiff_t n);
     float (*largest_magnitude)(const float *x, ptrdiff_t n);

@@ -23,11 +23,31 @@ INLINE floats widen(int format, int pass, floats x) {
 }
 
 INLINE floats accumulate(int format, floats sum, floats x, floats w) {
+#if SHORT_SUMS
+    if (format == INT8) return short_dot_int8(sum, x, w);
+#else
     if (format == INT8) return (floats)dot_int8((ints)sum, (ints)x, (ints)w);
+#endif
 #if defined(USE_BF16)
     if (format == BFLOAT16) return _mm512_dpbf16_ps(sum, (__m512bh)x, (__m512bh)w);
 #endif
     return sum + x * w;
+}
+
+/* One word of a tile's sums. Its shorter side waits in registers while the longer one goes by. */
+INLINE void add_word(int format, int height, int width, floats sums[][WIDEST * PER_STRIP],
+                     const uint32_t *x, ptrdiff_t x_stride, const uint32_t *w, ptrdiff_t w_stride) {
+    UNROLLED for (int pass = 0; pass < passes(format); pass++) {
+        floats inputs[TALLEST], weights[WIDEST * PER_STRIP];
+        UNROLLED for (int n = 0; n < height * width; n++) {
+            const int i = height < width ? n % height : n / width;
+            const int j = height < width ? n / height : n % width;
+            const uint32_t *at = w + j / PER_STRIP * w_stride + j % PER_STRIP * LANES;
+            if (j == 0) inputs[i] = held(widen(format, pass, splat_word(x + i * x_stride)));
+            if (i == 0) weights[j] = held(widen(format, pass, load(at)));
+            sums[i][j] = accumulate(format, sums[i][j], inputs[i], weights[j]);
+        }
+    }
 }
 
 /* One tile of the output, held in registers while the sum runs.
@@ -40,40 +60,42 @@ INLINE void tile(int format, int height, int strips, const Product *p, ptrdiff_t
     const uint32_t *w = right.words + column / STRIP * right.stride;
     const ptrdiff_t out_stride = p->out_stride, addend_stride = p->addend_stride;
     float *out = p->out + row * out_stride + column;
+    const int grouped = format == INT8 && SHORT_SUMS;
+    const ptrdiff_t groups = (left.stride + GROUP - 1) / GROUP;
     floats sums[TALLEST][WIDEST * PER_STRIP];
+    volatile ints totals[TALLEST][WIDEST * PER_STRIP]; /* of the groups: no register is left */
 
     UNROLLED for (int i = 0; i < height; i++) {
-        ints start = {0};
-        if (format == INT8) start -= WEIGHT_OFFSET * left.sums[row + i];
-        UNROLLED for (int j = 0; j < width; j++) sums[i][j] = (floats)start;
+        UNROLLED for (int j = 0; j < width * grouped; j++) totals[i][j] = (ints){0};
         UNROLLED for (int j = 0; j < strips; j++)
             __builtin_prefetch(out + i * out_stride + j * STRIP, 1);
     }
-    ptrdiff_t remaining = p->depth;
+    ptrdiff_t remaining = p->depth, group = row * groups;
     do {
-        if (fetches > 0) {
-            __builtin_prefetch(ahead, 0, 2);
-            if (fetches > 1) __builtin_prefetch(ahead + right.stride, 0, 2);
+        ptrdiff_t steps = grouped && remaining > GROUP ? GROUP : remaining;
+        remaining -= steps;
+        UNROLLED for (int i = 0; i < height; i++) {
+            floats start = {0};
+            if (format == INT8) start = splat_word(left.starts + group + i * groups);
+            UNROLLED for (int j = 0; j < width; j++) sums[i][j] = start;
         }
-        UNROLLED for (int pass = 0; pass < passes(format); pass++) {
-            /* The shorter side of the tile waits in registers while the longer one goes by. */
-            floats inputs[TALLEST], weights[WIDEST * PER_STRIP];
-            UNROLLED for (int n = 0; n < height * width; n++) {
-                const int i = height < width ? n % height : n / width;
-                const int j = height < width ? n / height : n % width;
-                const uint32_t *at = w + j / PER_STRIP * right.stride + j % PER_STRIP * LANES;
-                if (j == 0) inputs[i] = held(widen(format, pass, splat_word(x + i * left.stride)));
-                if (i == 0) weights[j] = held(widen(format, pass, load(at)));
-                sums[i][j] = accumulate(format, sums[i][j], inputs[i], weights[j]);
+        do {
+            if (fetches > 0) {
+                __builtin_prefetch(ahead, 0, 2);
+                if (fetches > 1) __builtin_prefetch(ahead + right.stride, 0, 2);
             }
-        }
-        x += left.step, w += right.step, ahead += right.step;
-    } while (--remaining);
+            add_word(format, height, width, sums, x, left.stride, w, right.stride);
+            x += left.step, w += right.step, ahead += right.step;
+        } while (--steps);
+        UNROLLED for (int i = 0; i < height * grouped; i++)
+            UNROLLED for (int j = 0; j < width; j++) totals[i][j] += lengthened((ints)sums[i][j]);
+        group++;
+    } while (remaining);
 
     const float *addend = p->addend;
     UNROLLED for (int i = 0; i < height; i++) {
         UNROLLED for (int j = 0; j < width; j++) {
-            floats y = sums[i][j];
+            floats y = grouped ? (floats)totals[i][j] : sums[i][j];
             if (format == INT8) {
                 y = __builtin_convertvector((ints)held(y), floats);
                 floats scale = left.scales[row + i] * load(right.scales + column + j * LANES);
@@ -149,17 +171,6 @@ PRIMITIVE void to_bfloat16(void *out, const float *x, ptrdiff_t n) {
         halves y = __builtin_convertvector(rounded(load(x + i)) >> 16, halves);
         memcpy((uint16_t *)out + i, &y, sizeof y);
     }
-}
-
-PRIMITIVE int32_t to_int8(void *out, const float *x, ptrdiff_t n, float factor, int offset) {
-    floats sum = {0}; /* whole numbers, exact up to 2^24 */
-    EACH_VECTOR(i, n) {
-        floats shifted = load(x + i) * factor + ROUNDER;
-        bytes y = low_bytes((ints)shifted + offset);
-        memcpy((uint8_t *)out + i, &y, sizeof y);
-        sum += shifted - ROUNDER;
-    }
-    return (int32_t)lane_sum(sum);
 }
 
 PRIMITIVE void pack(int format, Operand out, const float *x, ptrdiff_t stride, ptrdiff_t depth,

@@ -6,6 +6,7 @@ from .rows cimport Index
 cdef extern from "vector/primitives.h" nogil:
     enum:
         STRIP
+        GROUP
         FLOAT32
         BFLOAT16
         INT8
@@ -16,7 +17,7 @@ cdef extern from "vector/primitives.h" nogil:
         Index stride
         Index step
         float* scales
-        int32_t* sums
+        int32_t* starts
 
     ctypedef struct Product:
         Operand left
@@ -52,15 +53,17 @@ cdef extern from "vector/primitives.h" nogil:
 
     ctypedef struct Primitives:
         const char* name
+        int lanes
         bint native_bfloat16
-        int activation_levels
         int weight_offset
         Multiply multiply[3]
         Index peak(int) nogil
         void pack(int, Operand, const float*, Index, Index, Index) nogil
         void transpose(uint32_t*, const uint32_t*, Index, Index) nogil
         void to_bfloat16(void*, const float*, Index) nogil
-        int32_t to_int8(void*, const float*, Index, float, int) nogil
+        float to_int8(void*, const float*, Index) nogil
+        float weights_to_int8(void*, const float*, Index) nogil
+        float activations_to_int8(void*, int32_t*, const float*, Index) nogil
         float largest(const float*, Index) nogil
         float largest_magnitude(const float*, Index) nogil
         Index first_above(const float*, Index, Index, float) nogil

@@ -2,13 +2,14 @@
 #include "lanes.h"
 
 #include "elementwise.h"
+#include "int8.h"
 #include "product.h"
 #include "slopes.h"
 
 const Primitives TABLE = {
     .name = NAME,
+    .lanes = LANES,
     .native_bfloat16 = NATIVE_BFLOAT16,
-    .activation_levels = ACTIVATION_LEVELS,
     .weight_offset = WEIGHT_OFFSET,
     .multiply = {multiply_float32, multiply_bfloat16, multiply_int8},
     .peak = peak,
@@ -16,6 +17,8 @@ const Primitives TABLE = {
     .transpose = transpose,
     .to_bfloat16 = to_bfloat16,
     .to_int8 = to_int8,
+    .weights_to_int8 = weights_to_int8,
+    .activations_to_int8 = activations_to_int8,
     .largest = largest,
     .largest_magnitude = largest_magnitude,
     .first_above = first_above,
