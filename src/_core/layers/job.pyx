@@ -3,7 +3,7 @@
 from libc.stdint cimport uint32_t
 
 from ..vector.rows cimport nothing
-from ..vector.simd cimport simd
+from ..vector.simd cimport STRIP, simd
 
 # The policy for threads. Tests lower these, so that tiny models are divided like large ones.
 WORK_FOR_A_THREAD = 1_000_000  # multiply-adds that repay waking it
@@ -50,9 +50,11 @@ cdef class Job:
         """How many threads should share the columns of a recurrent step on few rows.
 
         A thread that works alone needs no barriers, but reads all `loop_weights` at every step.
-        Those that share a step can each keep their part in the cache.
+        Those that share a step can each keep their part in the cache. With narrow vectors a step
+        takes several times as long beside its barriers, so it is worth sharing sooner.
         """
-        cdef Index for_cache = (self.bytes_of(loop_weights) + CACHED_BYTES - 1) // CACHED_BYTES
+        cdef Index load = self.bytes_of(loop_weights) * (4 if simd.lanes < STRIP else 1)
+        cdef Index for_cache = (load + CACHED_BYTES - 1) // CACHED_BYTES
         return max(1, min(for_cache, size // COLUMNS_FOR_A_THREAD, self.threads))
 
     cdef Index count_lanes(self, Index sequences, Index size, Index loop_weights) except -1:
