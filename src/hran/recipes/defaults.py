@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from hran.data.corpus import Corpus
+from hran.networks.network import Network
 from hran.recipes.options import LanguageTrainOptions, TrainOptions
 
 PAPER = TrainOptions(
@@ -23,6 +24,8 @@ PAPER = TrainOptions(
     dropout=0.0,
     weight_decay=0.0,
     average=False,
+    output_sample=0,
+    shallow_share=0.0,
 )
 CLASSIC = LanguageTrainOptions(
     embedding_size=100, hidden_size=100, tie_embeddings=False, tokenizer="word", vocab_size=8000
@@ -36,22 +39,40 @@ MOST_BATCH_GAIN = 2  # of the rate, which goes with the root of the batch's size
 LARGEST_RATE = 0.01
 FINE_TUNING_SHARE = 0.3  # of the rate
 UPDATES_WITHOUT_VALIDATION = 500
+OUTPUT_SAMPLE = 1000  # tokens, of a vocabulary that has several times as many
+SHALLOW_SHARE = 0.8  # of a run against the clock
+# The usual size needs time for so many tokens, or else for so many epochs.
+ENOUGH_TOKENS, ENOUGH_EPOCHS = 10_000_000, 8
+SIZE_STEP, LEAST_SIZE = 32, 96
 
 
 @dataclass(frozen=True)
 class Defaults:
-    """Of one kind of model. The rate is for a hidden size of 256 and batches of 1,000 tokens."""
+    """Of one kind of model. The rates are for batches of 1,000 tokens, and `learning_rate` is for
+    a hidden size of 256.
+
+    Training on a token takes as long as `cost` multiply-adds at the machine's peak.
+    """
 
     hidden_size: int
     dropout: float
     dropout_ramp: float
     weight_decay: float
     learning_rate: float
+    embedding_rate: float
+    cost: float
     preset: Mapping[str, Any]
+
+    def size_for(self, multiply_adds: float, corpus: Corpus) -> int:
+        """The hidden size that does best with so much work. A token's cost goes with its square."""
+        tokens = multiply_adds / self.cost
+        epochs = tokens / int(corpus.lengths.sum())
+        share = max((tokens / ENOUGH_TOKENS) ** 0.25, (epochs / ENOUGH_EPOCHS) ** 0.5)
+        return max(LEAST_SIZE, SIZE_STEP * round(self.hidden_size * min(1, share) / SIZE_STEP))
 
     def for_fitting(
         self,
-        hidden_size: int,
+        network: Network[Any],
         corpus: Corpus,
         validates: bool,
         fine_tuning: bool,
@@ -64,21 +85,41 @@ class Defaults:
         tokens = int(corpus.lengths.sum())
         batch = given.get("batch_tokens", min(most, max(least, tokens // UPDATES_AN_EPOCH)))
         options["batch_tokens"], updates = batch, max(1, tokens / batch)
+        if network.vocabulary > 3 * OUTPUT_SAMPLE:
+            options["output_sample"] = OUTPUT_SAMPLE
+        if "max_minutes" in given and not fine_tuning:
+            options["shallow_share"] = SHALLOW_SHARE
         if validates:
             options["patience"] = max(PATIENCE, round(PATIENCE_UPDATES / updates))
             options["baseline"] = fine_tuning
         elif "max_minutes" not in given:
             options["epochs"] = math.ceil(UPDATES_WITHOUT_VALIDATION / updates)
         if given.get("optimizer", "adam") == "adam":
-            scale = 256 / hidden_size * min(MOST_BATCH_GAIN, math.sqrt(batch / most))
-            rate = min(LARGEST_RATE, self.learning_rate * scale)
+            scale = min(MOST_BATCH_GAIN, math.sqrt(batch / most))
+            rate = min(LARGEST_RATE, self.learning_rate * scale * 256 / network.config.hidden_size)
             options["learning_rate"] = rate * (FINE_TUNING_SHARE if fine_tuning else 1)
+            if "learning_rate" not in given and not fine_tuning:
+                options["embedding_gain"] = self.embedding_rate * scale / rate
         return options | given
 
 
 FOR_DIALOGUES = Defaults(
-    256, dropout=0.15, dropout_ramp=4, weight_decay=0.06, learning_rate=5e-3, preset=PAPER
+    256,
+    dropout=0.15,
+    dropout_ramp=4,
+    weight_decay=0.06,
+    learning_rate=5e-3,
+    embedding_rate=0.02,
+    cost=15e6,
+    preset=PAPER,
 )
 FOR_SENTENCES = Defaults(
-    384, dropout=0.35, dropout_ramp=0, weight_decay=0.08, learning_rate=7.5e-3, preset=CLASSIC
+    384,
+    dropout=0.35,
+    dropout_ramp=0,
+    weight_decay=0.08,
+    learning_rate=7.5e-3,
+    embedding_rate=0.015,
+    cost=6e6,
+    preset=CLASSIC,
 )

@@ -36,7 +36,9 @@ class RunOptions(DetailOptions, total=False):
         Literal["auto", "float32", "bfloat16"], Option("Number format of the products.", "auto")
     ]
     threads: Annotated[int | None, _size("Threads to use.", "the CPUs at hand", MOST_THREADS)]
-    hidden_size: Annotated[int, _size("Of each GRU.", "256, or 384 for a language model")]
+    hidden_size: Annotated[
+        int, _size("Of each GRU.", "256, or 384 for a language model; less if time is short")
+    ]
     embedding_size: Annotated[int, _size("Of each token.", "the hidden size")]
     tie_embeddings: Annotated[
         bool, Option("One matrix for input and output tokens.", usually="where they fit")

@@ -30,10 +30,12 @@ from hran.models.model import Model
 from hran.models.provenance import plain_options
 from hran.networks.first_weights import initial_weights
 from hran.plots.curve import plot_history
+from hran.recipes.first_vectors import start_from_company
 from hran.recipes.kinds import DIALOGUES, SENTENCES, Kind, Read
 from hran.recipes.options import LanguageTrainOptions, TrainOptions
 from hran.recipes.run_files import RunFiles
 from hran.recipes.vocabulary import tokenizer_for
+from hran.runtime.pace import multiply_adds_a_second
 from hran.runtime.weights import Layout
 from hran.text.details import Details
 from hran.text.tokenizer import Tokenizer
@@ -46,6 +48,7 @@ from hran.training.state import Epoch
 AnyModel = Model[Any, Any]
 CALIBRATING_SHARE = 0.025  # of `max_minutes`
 FIXED_BY_A_BASE = {"tokenizer", "vocab_size", "lowercase", "vectors"}  # beside the config
+SETS_A_SIZE = {"hidden_size", "embedding_size", "attention_size", "vectors"}
 
 
 def train(data: Data, **options: Unpack[TrainOptions]) -> HRAN:
@@ -79,7 +82,7 @@ class _Recipe:
             raise ValueError(f"{', '.join(sorted(fixed))} cannot change when fine-tuning a model")
         if not self.options["mask"] and (rules := among(DetailOptions, named)):
             raise ValueError(f"{', '.join(rules)} can have no effect without masking")
-        self.config = kind.config(sizes)
+        self.sizes, self.config = sizes, kind.config(sizes)
         self.threads = ranks.threads(self.options["threads"])
         self.report = Report(self.options["progress"] and ranks.leads)
         self.unseen: list[Any] = []  # the held-out dialogues, with their details
@@ -130,7 +133,7 @@ class _Recipe:
     def _train(self) -> AnyModel:
         model, corpus, valid = self._prepare(self._base())
         fitting = self.kind.defaults.for_fitting(
-            model.config.hidden_size, corpus, valid is not None, "init" in self.named, self.fitting
+            model.network, corpus, valid is not None, "init" in self.named, self.fitting
         )
         if (minutes := self.options["max_minutes"]) is not None:  # reading was part of the time
             spent = self.ranks.decide(lambda: (time.monotonic() - self.began) / 60)
@@ -199,7 +202,9 @@ class _Recipe:
             Corpus.build(tokenizer, map(mark_responses, some), config.depth, config.copy, True)
             for some in (examples, held_out)
         )
-        weights = self._first_weights(tokenizer, corpus.checked()) if base is None else base.weights
+        if base is None:
+            config = self.config = self.ranks.decide(lambda: self._sized(corpus.checked()))
+        weights = self._first_weights(tokenizer, corpus) if base is None else base.weights
         model = self.kind.model(
             config, tokenizer, weights=weights, precision=options["precision"], threads=self.threads
         )
@@ -221,6 +226,14 @@ class _Recipe:
             )
         return model, corpus, valid if held_out else None
 
+    def _sized(self, corpus: Corpus) -> Any:
+        """Where time is short, a smaller model learns more, unless something sets a size."""
+        if (minutes := self.options["max_minutes"]) is None or SETS_A_SIZE & self.named.keys():
+            return self.config
+        work = 60 * minutes * multiply_adds_a_second(self.threads) * self.ranks.size
+        size = self.kind.defaults.size_for(work, corpus)
+        return self.kind.config(self.sizes | {"hidden_size": size})
+
     def _first_weights(self, tokenizer: Tokenizer, corpus: Corpus) -> dict[str, Any]:
         weights = initial_weights(Layout(self.config.shapes(len(tokenizer))), self.options["seed"])
         counts = corpus.count_tokens(len(tokenizer)) + 1
@@ -228,6 +241,8 @@ class _Recipe:
         if self.options["vectors"] is not None:
             found = start_from_vectors(weights["embedding"], tokenizer, self.options["vectors"])
             self.report.notice(f"{'vectors':12}{found:,} of {len(tokenizer):,} tokens have one")
+        elif "preset" not in self.named:
+            start_from_company(weights["embedding"], corpus, self.options["seed"])
         return weights
 
     def _plotting(self, model: AnyModel, path: StrPath) -> Any:

@@ -10,6 +10,7 @@ WARM_UP_UPDATES = 200  # at most, and never more than an epoch
 AVERAGED_SHARE = 0.1  # the moving average spans about this share of the updates so far
 AVERAGE_EVERY = 4  # updates
 SHALLOW, DEEP_EVERY = 2, 8  # utterances attended to, but for one update in so many
+MOST_SHALLOW_EPOCHS = 4  # a run with time for more is not short of it
 
 
 class Schedule:
@@ -54,6 +55,7 @@ class Schedule:
     def attended(self, state: State) -> int:
         """How many of the newest utterances attention visits in the next update, or 0 for all."""
         is_early = 0 < self.share_done(state) < self.options["shallow_share"]
+        is_early &= len(state.history) < MOST_SHALLOW_EPOCHS
         return SHALLOW if is_early and state.updates % DEEP_EVERY else 0
 
     def averaging(self, state: State) -> float:

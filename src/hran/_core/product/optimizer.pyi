@@ -16,4 +16,5 @@ class Optimizer(Sweep):
         weight_decay: float,
         clip: float,
         averaging: float,
+        embedding_gain: float = 1,
     ) -> float: ...
