@@ -40,7 +40,7 @@ def main() -> None:
         print(f"{name}: {own / beam:.2f}x, or {1000 * own:.1f} ms")
 
     report("suggestions", [partial(model.suggestions, c, min_confidence=0) for c in contexts])
-    report("complete, in a conversation", list(map(typing, contexts, replies, strict=False)))
+    report("complete, in a conversation", list(map(typing, contexts, replies, strict=True)))
     for count in args.approved:
         common = Counter(reply for _, _, reply in train).most_common(count)
         approved = model.candidates(text for text, _ in common)

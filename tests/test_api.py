@@ -1,10 +1,10 @@
 """What an editor shows of the library, and what the command line shares with it."""
 
-import annotationlib
 import inspect
 import re
 from dataclasses import fields
 from pathlib import Path
+from typing import Any
 
 import pytest
 
@@ -23,8 +23,8 @@ def test_every_public_call_has_a_docstring_and_typed_options(thing):
     for call in [thing, *filter(inspect.isroutine, calls)]:
         if (getattr(call, "__module__", None) or "").startswith("hran"):
             assert inspect.getdoc(call), call
-            hints = annotationlib.get_annotations(call, format=annotationlib.Format.STRING)
-            assert "Any" not in [hints.get("options"), hints.get("return")], call
+            hints = getattr(call, "__annotations__", {})
+            assert not any(hints.get(name) in (Any, "Any") for name in ("options", "return")), call
 
 
 @pytest.mark.parametrize(

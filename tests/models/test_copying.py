@@ -11,6 +11,7 @@ from helpers import assert_gradients, random_dialogues, random_model, text, text
 from hran.data.corpus import Corpus
 from hran.decoding.options import settle_search
 from hran.decoding.search import Request, Searcher
+from hran.networks import dialogue_network
 from hran.training.learner import gradients
 from reference import EOS, HranReference, dialogue_log_probs
 
@@ -107,3 +108,19 @@ def test_ranking_conversations_and_attention_see_the_same_distribution():
     wanted = np.array(reference.pointers) * is_target / np.exp(log_probs)[:, None]
     assert_allclose(np.hstack(found.copied), wanted, 0, 1e-4)
     assert_allclose(found.copy_share, wanted.sum(1), 0, 1e-4)
+
+
+def test_equal_and_overlapping_contexts_are_encoded_once(monkeypatch):
+    model = random_model(hran.Config(12, 20, 9, max_context=3, copy=True))
+    (turns,) = map(texts, random_dialogues(40, (8,)))
+    contexts = [turns[:n] for n in [*range(1, 8), 4, 1]]
+    responses = [*turns[1:], "w5", "w6 w7"]
+    alone = list(map(model.score, contexts, responses, strict=True))
+    encoded, encode = [], dialogue_network.encode
+    monkeypatch.setattr(
+        dialogue_network, "encode", lambda *given: encoded.append(given[2]) or encode(*given)
+    )
+    for one, other in zip(alone, model.score_batch(contexts, responses), strict=True):
+        assert_allclose(one.token_log_probs, other.token_log_probs, 0, 1e-5)
+    model.generate_batch(contexts, max_length=2)
+    assert [len(offsets) - 1 for offsets in encoded] == [7, 7]

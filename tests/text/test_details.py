@@ -25,7 +25,7 @@ def shown(text, spans):
 
 def check(details, *wanted, speakers=()):
     turns = [re.sub(r"[][{}]", "", turn) for turn in wanted]
-    assert tuple(map(shown, turns, details.read(turns, speakers).spans, strict=False)) == wanted
+    assert tuple(map(shown, turns, details.read(turns, speakers).spans, strict=True)) == wanted
 
 
 def told(answer, people=5):

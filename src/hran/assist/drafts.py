@@ -64,7 +64,7 @@ def drafts_for(
     tokenizer = model.tokenizer
     requests = [Prompt(p.context, Start(p.given)).request(tokenizer) for p in passages]
     beams = Drawer(model.network, tokenizer.spelling_table).finish(requests, known)
-    return map(_drafts, passages, beams, strict=False)
+    return map(_drafts, passages, beams, strict=True)
 
 
 def _drafts(passage: Passage, beam: list[Found]) -> Drafts:

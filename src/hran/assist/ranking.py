@@ -104,10 +104,8 @@ def _scored(
             return float((log_prob - usual[alone[offered]]) / len(ids) ** 0.5)
         return log_prob / len(ids) if by == "mean" else log_prob
 
-    shown = list(map(filled, occasions, offers, strict=False)) if every.has_blanks else offers
-    encoded = list(
-        map(ids_after, (occasion.passage for occasion in occasions), shown, strict=False)
-    )
+    shown = list(map(filled, occasions, offers, strict=True)) if every.has_blanks else offers
+    encoded = list(map(ids_after, (occasion.passage for occasion in occasions), shown, strict=True))
     found = zip(offers, shown, encoded, score_together(occasions, encoded), strict=True)
     return [
         [
@@ -153,7 +151,7 @@ def rank(
     orders = _scored(occasions, offers, every, "gain" if fitting else by)
     if fitting and every:
         draft_together(occasions)
-        orders = list(map(_by_fit, occasions, offers, orders, strict=False))
+        orders = list(map(_by_fit, occasions, offers, orders, strict=True))
     return [sorted(order, key=lambda each: -each.score) for order in orders]
 
 

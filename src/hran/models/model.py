@@ -55,6 +55,7 @@ class Model[ConfigT: (Config, LanguageModelConfig), Example](ABC):
     kind: ClassVar[str]  # its name in a file
     config_type: ClassVar[Any]
     network_type: ClassVar[Any]
+    config: ConfigT
     network: Network[ConfigT]
 
     def __init__(
@@ -72,7 +73,7 @@ class Model[ConfigT: (Config, LanguageModelConfig), Example](ABC):
             raise TypeError(f"config must be a {self.config_type.__name__}, not {config!r}")
         if not isinstance(tokenizer, Tokenizer):
             raise TypeError(f"tokenizer must be an hran tokenizer, not {tokenizer!r}")
-        self.config: ConfigT = config
+        self.config = config
         self.tokenizer = tokenizer
         layout = Layout(config.shapes(len(tokenizer)))
         if weights is None:

@@ -54,7 +54,7 @@ class Replier:
         found = self.searcher.finish(
             [prompt.request(self.tokenizer) for prompt in prompts], self.known
         )
-        return self._best_of(list(map(self._as_replies, found, prompts, strict=False)), prompts)
+        return self._best_of(list(map(self._as_replies, found, prompts, strict=True)), prompts)
 
     def stream(self, prompt: Prompt) -> Iterator[str]:
         beam: list[Found] = []

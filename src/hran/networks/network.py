@@ -34,10 +34,11 @@ def perplexity_of(loss: float, tokens: int) -> float:
 class Network[ConfigT: (Config, LanguageModelConfig)](ABC):
     """Never changes, so any number of threads may use it. Training makes a new one."""
 
+    config: ConfigT
     rows_a_thread: ClassVar[int]  # hypotheses that are worth searching at once
 
     def __init__(self, config: ConfigT, engine: Engine) -> None:
-        self.config: ConfigT = config
+        self.config = config
         self.engine, self.weights = engine, engine.weights
         self.precision, self.threads = engine.precision, engine.threads
         self.vocabulary = engine.weights.layout.shapes["embedding"][0]

@@ -99,7 +99,7 @@ class Defaults:
             rate = min(LARGEST_RATE, self.learning_rate * scale * 256 / network.config.hidden_size)
             options["learning_rate"] = rate * (FINE_TUNING_SHARE if fine_tuning else 1)
             if "learning_rate" not in given and not fine_tuning:
-                options["embedding_gain"] = self.embedding_rate * scale / rate
+                options["embedding_gain"] = max(1.0, self.embedding_rate * scale / rate)
         return options | given
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from hran.common.arrays import Floats, Ints
 from hran.data.corpus import Corpus
 
-MOST_TOKENS = 1 << 22  # that are counted
+LEAST_TOKENS, MOST_TOKENS = 100_000, 1 << 22  # that are counted
 MOST_ROWS, NEIGHBOURS = 20_000, 512  # the commonest tokens: that get a vector, and that count
 SMOOTHING = 5  # unseen neighbours, which keep a rare token's few from counting too much
 COUNTED_SHARE = 0.9  # of a vector's length; its random rest tells like tokens apart
@@ -26,7 +26,12 @@ def _affinities(tokens: Ints, beside: Ints, rows: int, columns: int) -> Floats:
 
 
 def start_from_company(embedding: Floats, corpus: Corpus, seed: int) -> None:
-    """Mix the main components of each token's neighbours into its random row."""
+    """Mix the main components of each token's neighbours into its random row.
+
+    A small corpus is left alone: there it blurs the few words that tell its chats apart.
+    """
+    if len(corpus.tokens) < LEAST_TOKENS:
+        return
     vocabulary, size = embedding.shape
     commonest = np.argsort(-corpus.count_tokens(vocabulary), kind="stable")
     places = np.append(np.argsort(commonest), vocabulary)  # stand-ins come last

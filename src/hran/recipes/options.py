@@ -37,7 +37,7 @@ class RunOptions(DetailOptions, total=False):
     ]
     threads: Annotated[int | None, _size("Threads to use.", "the CPUs at hand", MOST_THREADS)]
     hidden_size: Annotated[
-        int, _size("Of each GRU.", "256, or 384 for a language model; less if time is short")
+        int, _size("Of each GRU.", "256, or 384 for a language model, given time")
     ]
     embedding_size: Annotated[int, _size("Of each token.", "the hidden size")]
     tie_embeddings: Annotated[

@@ -55,7 +55,7 @@ class Order:
         if self.is_time and not all(map(_NUMBER.fullmatch, values)):
             verdict = self._by_time(lines, values)
         else:
-            verdict = Verdict(sort_places(list(map(self._number, lines, values, strict=False))))
+            verdict = Verdict(sort_places(list(map(self._number, lines, values, strict=True))))
         if verdict.doubt:
             self._doubt = self.source.error(
                 lines[0],

@@ -58,14 +58,20 @@ def _records(source: Source, items: Iterable[Item], layout: Layout, depth: int) 
             yield record
 
 
+def _occurs(source: Source, sample: list[Item], layout: Layout, depth: int) -> bool:
+    for source.record_line, value, _ in sample:
+        if any(True for _ in _unwrapped(value, layout, depth, SAMPLE)):
+            return True
+    return False
+
+
 def in_records(source: Source, sample: list[Item], items: Iterable[Item]) -> Recognised | None:
     """Within records that list turns, only a product's are looked for."""
     values = [item.value for item in sample]
     lists_turns = any(turns_in(value) is not None for value in values)
     for depth, layouts in ((0, IN_RECORDS), (WRAPPERS, PRODUCTS if lists_turns else IN_RECORDS)):
         for layout in layouts:
-            some = values[:2] if depth else values
-            if any(True for value in some for _ in _unwrapped(value, layout, depth, SAMPLE)):
+            if _occurs(source, sample[:2] if depth else sample, layout, depth):
                 is_direct = not depth and any(map(layout.fits, values))
                 found = layout.read(
                     source, _records(source, items, layout, 0 if is_direct else WRAPPERS)
