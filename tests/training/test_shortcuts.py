@@ -99,15 +99,3 @@ def test_attention_is_shallow_early_but_for_some_updates(monkeypatch):
     dialogues = [["w3", "w4"]] * 20
     random_model().fit(dialogues, epochs=2, batch_tokens=2, shallow_share=0.49, progress=False)
     assert depths == [2 * (n < 20 and n % 8 > 0) for n in range(40)]
-
-
-def test_the_embedding_has_its_own_rate():
-    def moves(gain):
-        first, model = random_model(), random_model()
-        model.fit(DATA, embedding_gain=gain, weight_decay=0, progress=False)
-        return [model.weights[n] - first.weights[n] for n in ("embedding", "bridge.weight")]
-
-    (embedding, bridge), (tripled, same) = moves(1), moves(3)
-    assert_allclose(tripled, 3 * embedding, 0, 1e-6)
-    assert_allclose(same, bridge, 0, 0)
-    assert embedding.any()

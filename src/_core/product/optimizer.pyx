@@ -46,7 +46,7 @@ cdef class Optimizer(Sweep):
     cdef float* loading
     cdef Step step
     cdef double mean, clip, decayed, norm
-    cdef float averaging, embedding_gain
+    cdef float averaging
 
     def __init__(self, Parameters parameters, state, str method, Index threads):
         if parameters.values == NULL or len(state) < 2 or state.shape[1] != parameters.size:
@@ -82,16 +82,14 @@ cdef class Optimizer(Sweep):
         self.loading = NULL
 
     def update(self, Index number, Index tokens, *, double rate, double weight_decay, double clip,
-               float averaging, float embedding_gain=1):
+               float averaging):
         """Take step `number`, from 1, on the gradient's mean over `tokens`.
 
-        The average moves the share `averaging` of its way to the new weights. The embedding's
-        rate is `embedding_gain` times the others', though not its decay. Returns the mean
+        The average moves the share `averaging` of its way to the new weights. Returns the mean
         gradient's norm. If that is not finite, nothing has changed.
         """
         self.step = adam_step(number, rate) if self.is_adam else adadelta_step(number, rate)
         self.averaging = averaging if self.state.count > 2 else 0
-        self.embedding_gain = embedding_gain
         self.mean, self.clip, self.decayed = 1.0 / tokens, clip, rate * weight_decay
         self.run(False)
         return self.norm
@@ -139,7 +137,6 @@ cdef class Optimizer(Sweep):
         cdef float* gradient = self.parameters.gradient + block.offset
         cdef Rows state = columns(self.state, span(block.offset, block.size))
         step.kept = 1 - (self.decayed if block.entry.count > 1 else 0)  # vectors do not decay
-        step.rate *= self.embedding_gain if block.entry.looked_up else 1
         cdef Move descend = simd.adam if self.is_adam else simd.adadelta
         descend(step, w, gradient, row(state, 0), row(state, 1), block.size)
         if self.averaging:

@@ -48,8 +48,7 @@ SIZE_STEP, LEAST_SIZE = 32, 96
 
 @dataclass(frozen=True)
 class Defaults:
-    """Of one kind of model. The rates are for batches of 1,000 tokens, and `learning_rate` is for
-    a hidden size of 256.
+    """Of one kind of model. The rate is for a hidden size of 256 and batches of 1,000 tokens.
 
     Training on a token takes as long as `cost` multiply-adds at the machine's peak.
     """
@@ -59,7 +58,6 @@ class Defaults:
     dropout_ramp: float
     weight_decay: float
     learning_rate: float
-    embedding_rate: float
     cost: float
     preset: Mapping[str, Any]
 
@@ -98,8 +96,6 @@ class Defaults:
             scale = min(MOST_BATCH_GAIN, math.sqrt(batch / most))
             rate = min(LARGEST_RATE, self.learning_rate * scale * 256 / network.config.hidden_size)
             options["learning_rate"] = rate * (FINE_TUNING_SHARE if fine_tuning else 1)
-            if "learning_rate" not in given and not fine_tuning:
-                options["embedding_gain"] = max(1.0, self.embedding_rate * scale / rate)
         return options | given
 
 
@@ -109,7 +105,6 @@ FOR_DIALOGUES = Defaults(
     dropout_ramp=4,
     weight_decay=0.06,
     learning_rate=5e-3,
-    embedding_rate=0.02,
     cost=15e6,
     preset=PAPER,
 )
@@ -119,7 +114,6 @@ FOR_SENTENCES = Defaults(
     dropout_ramp=0,
     weight_decay=0.08,
     learning_rate=7.5e-3,
-    embedding_rate=0.015,
     cost=6e6,
     preset=CLASSIC,
 )

@@ -18,9 +18,9 @@ BLOCK = 1 << 22  # numbers read at once
 # The options that a checkpoint's run must share with the one that resumes it.
 FIXED = ["batch_tokens", "optimizer", "patience", "average", "seed", "weight_decay"]
 FIXED += ["max_grad_norm", "learning_rate", "dropout", "dropout_ramp"]
-FIXED += ["embedding_gain", "output_sample", "shallow_share"]
+FIXED += ["output_sample", "shallow_share"]
 # What holds in the run of an older checkpoint, which does not name it.
-UNNAMED = {"dropout_ramp": 0.0, "embedding_gain": 1.0, "output_sample": 0, "shallow_share": 0.0}
+UNNAMED = {"dropout_ramp": 0.0, "output_sample": 0, "shallow_share": 0.0}
 END = ("epochs", "max_minutes")  # which may change, and count as one setting
 
 

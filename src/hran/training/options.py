@@ -38,9 +38,6 @@ class FitOptions(TypedDict, total=False):
         float | None,
         Option("Its peak.", None, _POSITIVE, "by the sizes; 0.003 in fit, or 1 for AdaDelta"),
     ]
-    embedding_gain: Annotated[
-        float, _tuned("The embedding's rate, as a multiple of that.", 1.0, "[0, inf)")
-    ]
     schedule: Annotated[
         Literal["linear", "halving"] | None,
         Option(

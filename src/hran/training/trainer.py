@@ -163,7 +163,6 @@ class Trainer:
                 weight_decay=options["weight_decay"],
                 clip=options["max_grad_norm"],
                 averaging=self.schedule.averaging(state),
-                embedding_gain=options["embedding_gain"],
             )
         if not math.isfinite(norm):
             raise self._diverged(f"the loss of update {number:,}")

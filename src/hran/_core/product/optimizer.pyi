@@ -16,5 +16,4 @@ class Optimizer(Sweep):
         weight_decay: float,
         clip: float,
         averaging: float,
-        embedding_gain: float = 1,
     ) -> float: ...
