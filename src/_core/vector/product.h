@@ -79,8 +79,11 @@ INLINE void tile(int format, int height, int strips, const Product *p, ptrdiff_t
             if (format == INT8) start = splat_word(left.starts + group + i * groups);
             UNROLLED for (int j = 0; j < width; j++) sums[i][j] = start;
         }
+        for (int n = 0; n < fetches * grouped; n++) /* its steps have no time to spare */
+            UNROLLED for (int k = 0; k < GROUP; k++)
+                __builtin_prefetch(ahead + n * right.stride + k * STRIP, 0, 2);
         do {
-            if (fetches > 0) {
+            if (!grouped && fetches > 0) {
                 __builtin_prefetch(ahead, 0, 2);
                 if (fetches > 1) __builtin_prefetch(ahead + right.stride, 0, 2);
             }
