@@ -17,7 +17,7 @@ from hran.models.replies import Replier, Reply
 from hran.networks.config import Config
 from hran.networks.dialogue_network import DialogueNetwork
 from hran.networks.network import Ids
-from hran.text.passages import Passage
+from hran.text.passages import Memo, Passage
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,7 +68,8 @@ class DialogueModel(Model[Config, Sequence[str]]):
         if len(turns) != len(responses):
             raise ValueError(f"{len(turns)} contexts were given, but {len(responses)} responses")
         numbers = {context: n for n, context in enumerate(dict.fromkeys(turns))}
-        passages = [Passage(self.tokenizer, context, self.config.copy) for context in numbers]
+        memo = Memo(self.tokenizer)
+        passages = [Passage(self.tokenizer, each, self.config.copy, memo) for each in numbers]
         candidates: list[list[Ids]] = [[] for _ in passages]
         offers = []
         for n, response in zip(map(numbers.__getitem__, turns), responses, strict=True):

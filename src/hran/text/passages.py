@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from functools import cached_property
 
 from hran.common import checks
-from hran.text.details import Span
+from hran.text.details import Sighting, Span
 from hran.text.stand_ins import Cast
 from hran.text.tokenizer import Tokenizer, encode_utterance, is_readable
 
@@ -43,13 +43,30 @@ def can_read(tokenizer: Tokenizer, turn: str) -> bool:
     return is_readable(tokenizer, Cast(tokenizer.details, [turn]).turns[0])
 
 
+class Memo:
+    """What passages that share turns need to work out only once for each."""
+
+    def __init__(self, tokenizer: Tokenizer) -> None:
+        self.tokenizer = tokenizer
+        self.seen: dict[str, Sighting] = {}
+        self._ids: dict[str, list[int]] = {}
+
+    def encode(self, hidden: str) -> list[int]:
+        if hidden not in self._ids:
+            self._ids[hidden] = encode_utterance(self.tokenizer, hidden, True)
+        return self._ids[hidden]
+
+
 class Passage:
     """`given` is the text of each stand-in that a reply may hold, by id, if the model `copies`."""
 
-    def __init__(self, tokenizer: Tokenizer, turns: Sequence[str], copies: bool) -> None:
-        self.tokenizer, self.cast = tokenizer, Cast(tokenizer.details, turns)
+    def __init__(
+        self, tokenizer: Tokenizer, turns: Sequence[str], copies: bool, memo: Memo | None = None
+    ) -> None:
+        memo = memo or Memo(tokenizer)
+        self.tokenizer, self.cast = tokenizer, Cast(tokenizer.details, turns, seen=memo.seen)
         self.turns = turns
-        self.context = [encode_utterance(tokenizer, turn, True) for turn in self.cast.turns]
+        self.context = list(map(memo.encode, self.cast.turns))
         self.given: dict[int, str] = {}
         if copies and self.cast.spellings:
             size = len(tokenizer)

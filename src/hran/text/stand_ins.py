@@ -9,7 +9,7 @@ import re
 from collections.abc import Iterable, Sequence
 
 from hran.common import checks
-from hran.text.details import Details, Span
+from hran.text.details import Details, Sighting, Span
 
 KINDS = ("email", "phone", "number", "name", "link")  # mark n is of kind n % 5
 BLANKS = tuple(f"<{kind}>" for kind in KINDS)
@@ -40,6 +40,7 @@ class Cast:
         turns: Sequence[str],
         speakers: Sequence[str | None] = (),
         practise_on: Iterable[int] = (),
+        seen: dict[str, Sighting] | None = None,
     ) -> None:
         self.details, self.turns = details, list(turns)
         self.spellings: dict[int, str] = {}
@@ -48,7 +49,7 @@ class Cast:
             return
         self._numbers: dict[str, int] = {}
         self._counts = [0] * len(KINDS)
-        self._scene = details.read([turn * _is_readable(turn) for turn in turns], speakers)
+        self._scene = details.read([turn * _is_readable(turn) for turn in turns], speakers, seen)
         self.found = self._scene.spans
         hidden = self._for_practice(places) if (places := set(practise_on)) else self.found
         self.turns = [

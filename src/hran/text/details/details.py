@@ -11,6 +11,7 @@ from hran.text.details import learning
 from hran.text.details.finder import Finder
 from hran.text.details.languages import settle_languages
 from hran.text.details.lexicon import Lexicon
+from hran.text.details.marks import Sighting
 from hran.text.details.people import Chat, identify
 from hran.text.details.rules import Rule, Rules
 from hran.text.details.scene import Scene
@@ -72,9 +73,18 @@ class Details:
     def _finder(self) -> Finder:
         return Finder(Lexicon(self.languages, self._common), self._rules)
 
-    def read(self, turns: Sequence[str], speakers: Sequence[str | None] = ()) -> Scene:
-        """Finds the details of a conversation. The speakers' names are names throughout it."""
-        return Scene(self._finder, self._keys, checks.texts("turns", turns), speakers)
+    def read(
+        self,
+        turns: Sequence[str],
+        speakers: Sequence[str | None] = (),
+        seen: dict[str, Sighting] | None = None,
+    ) -> Scene:
+        """Finds the details of a conversation. The speakers' names are names throughout it.
+
+        Calls that share the dict `seen` look at each different turn once.
+        """
+        turns = checks.texts("turns", turns)
+        return Scene(self._finder, self._keys, turns, speakers, {} if seen is None else seen)
 
     def begins_kept(self, text: str) -> bool:
         """Whether some kept detail starts with this text, in any letter case."""

@@ -40,9 +40,11 @@ class Scene:
         kept: Container[str],
         turns: Sequence[str],
         speakers: Sequence[str | None],
+        seen: dict[str, Sighting],
     ) -> None:
         self._finder, self._kept, self._names = finder, kept, Names()
-        sightings = [*map(finder.sight, turns), *finder.sight_speakers(speakers)]
+        seen.update((turn, finder.sight(turn)) for turn in turns if turn not in seen)
+        sightings = [*map(seen.__getitem__, turns), *finder.sight_speakers(speakers)]
         spans, self._hidden = self._judge(sightings, self._names, set())
         self.spans = spans[: len(turns)]
 
