@@ -6,6 +6,7 @@ from functools import partial
 from pathlib import Path
 
 import hran
+from hran._core.product.formats import FORMATS
 from timing import passes
 
 LENGTHS = {"min_length": 16, "max_length": 16}
@@ -30,7 +31,7 @@ def main() -> None:
     print(f"an epoch costs {full / plain - 1:+.1%}; with preparing, {whole[1] / whole[0] - 1:+.1%}")
 
     contexts = [list(dialogue)[: 1 + 2 * (n % 6)] for n, dialogue in enumerate(other)]
-    for precision in ("float32", "bfloat16", "int8"):
+    for precision in FORMATS:
         twins = [
             hran.HRAN(model.config, model.tokenizer, weights=model.weights, precision=precision)
             for model in models

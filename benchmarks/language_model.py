@@ -10,6 +10,7 @@ from torch.nn import functional as F
 
 import hran
 import workload
+from hran._core.product.formats import FORMATS
 from timing import best
 
 VOCABULARY, UNITS = 10_000, 256
@@ -71,7 +72,7 @@ def main() -> None:
     config = hran.LanguageModelConfig(UNITS, UNITS, tie_embeddings=True)
     lengths = {"min_length": SAMPLED_LENGTH, "max_length": SAMPLED_LENGTH}
     jobs: dict[str, dict] = {"train": {}, "sample 1": {}, "sample 64": {}}
-    for precision in ("float32", "bfloat16", "int8"):
+    for precision in FORMATS:
         model = hran.LanguageModel(config, workload.tokenizer(VOCABULARY), precision=precision)
         peer = None if precision == "int8" else Peer(getattr(torch, precision))
         if peer:

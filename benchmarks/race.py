@@ -24,11 +24,12 @@ PEERS = {  # the class, and the packages that it needs
     "onnx": ("OnnxPeer", ["onnx", "onnxruntime"]),
     "jax": ("JaxPeer", ["jax", "optax"]),
 }
-OURS = ["hran:float32", "hran:bfloat16", "hran:int8"]
+OURS = ["hran:float32", "hran:bfloat16", "hran:int16", "hran:int8"]
 QUICK = ["torch:float32", "torch:bfloat16", "onnx:float32", "onnx:int8"]
 COMPILED = ["torch:float32-compiled", "torch:bfloat16-compiled", "jax:float32", "jax:bfloat16"]
 KEEP_FREED_MEMORY = {"MALLOC_MMAP_MAX_": "0", "MALLOC_TRIM_THRESHOLD_": str(2**34)}  # helps peers
-TOLERANCE = {"float32": 1e-4, "bfloat16": 1e-2, "int8": 1e-2}  # of a loss, against hran's float32
+# Of a loss, against that of the first contestant.
+TOLERANCE = {"float32": 1e-4, "bfloat16": 1e-2, "int16": 1e-2, "int8": 1e-2}
 Results = dict[str, dict[str, Any]]
 
 

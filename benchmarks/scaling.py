@@ -4,6 +4,7 @@ import argparse
 from functools import partial
 
 import workload
+from hran._core.product.formats import FORMATS
 from hran.runtime.threads import default_threads
 from jobs import JOBS, Ours, prepare
 from timing import passes
@@ -41,7 +42,7 @@ def over_ranks(args: argparse.Namespace, size: workload.Size) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--size", default="base", help="base, paper, or V,E,H,A")
-    parser.add_argument("--precision", choices=["auto", "float32", "bfloat16"], default="auto")
+    parser.add_argument("--precision", choices=["auto", *FORMATS[:-1]], default="auto")
     parser.add_argument("--threads", type=int, nargs="+", help="by default 1, 2, 4 and so on")
     parser.add_argument("--seconds", type=float, default=2, help="the least time for a job")
     parser.add_argument("--mpi", action="store_true")

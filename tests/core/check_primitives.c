@@ -19,7 +19,7 @@ static void near(const char *what, double found, double wanted, double error) {
         printf("  %s is %g, not %g\n", what, found, wanted);
 }
 
-/* Whole numbers that every format holds exactly, since each row's peak makes its scale 1. */
+/* Whole numbers that all formats but int16 hold exactly, since each row's peak makes its scale 1. */
 static void fill(float (*rows)[N], int count, int peak) {
     EACH(i, count) {
         EACH(j, N) rows[i][j] = rand() % 51 - 25;
@@ -31,6 +31,7 @@ static void encode(const Primitives *p, int format, void *to, const float *row, 
                    int32_t *starts) {
     if (format == FLOAT32) memcpy(to, row, DEPTH * sizeof *row);
     if (format == BFLOAT16) p->to_bfloat16(to, row, DEPTH);
+    if (format == INT16) *scale = p->to_int16(starts != NULL, to, row, DEPTH);
     if (format == INT8 && starts) *scale = p->activations_to_int8(to, starts, row, DEPTH);
     if (format == INT8 && !starts) *scale = p->weights_to_int8(to, row, DEPTH);
 }
@@ -39,7 +40,7 @@ static void check_product(const Primitives *p, int format, int rows, int columns
     static uint32_t left[ROWS][DEPTH], right[N * DEPTH], packed[N * DEPTH], lines[N][DEPTH];
     static float x_scales[ROWS], w_scales[N], transposed[DEPTH][N];
     int32_t starts[ROWS][DEPTH / GROUP];
-    const int depth = DEPTH >> format;
+    const int depth = DEPTH >> shift_of(format);
     fill(x, ROWS, 127), fill(w, N, 127);
     encode(p, INT8, left[0], x[0], x_scales, starts[0]);
     if (*x_scales > 1) fill(x, ROWS, 63); /* activations of 7 bits */
@@ -60,10 +61,11 @@ static void check_product(const Primitives *p, int format, int rows, int columns
     EACH(i, rows) EACH(j, columns) {
         double wanted = w[0][j];
         EACH(k, DEPTH) wanted += x[i][k] * w[j][k];
-        NEAR(out[i][j], wanted, 0);
+        NEAR(out[i][j], wanted, format == INT16 ? 15 : 0);
     }
     if (format == INT8) return;
-    p->pack(format, (Operand){packed, depth * STRIP, STRIP}, *transposed, N, DEPTH, columns);
+    p->column_scales(0, out[0], out[1], *transposed, N, DEPTH, columns);
+    p->pack(format, (Operand){packed, depth * STRIP, STRIP, out[0]}, *transposed, N, DEPTH, columns);
     NEAR(memcmp(packed, right, columns * depth * sizeof *right), 0, 0);
 }
 
@@ -163,7 +165,7 @@ int main(void) {
     const int count = hran_supported_primitives(tables);
     EACH(t, count) {
         const int before = failures;
-        EACH(format, 3) EACH(rows, ROWS) EACH(strips, N / STRIP)
+        EACH(format, FORMAT_COUNT) EACH(rows, ROWS) EACH(strips, N / STRIP)
             check_product(tables[t], format, rows + 1, (strips + 1) * STRIP);
         check_elementwise(tables[t]);
         EACH(exponentiated, 2) check_attention(tables[t], exponentiated);

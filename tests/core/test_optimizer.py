@@ -57,7 +57,7 @@ def test_a_gradient_that_is_not_finite_changes_nothing():
     assert not learner.state.any()
 
 
-@pytest.mark.parametrize("precision", ["float32", "bfloat16"])
+@pytest.mark.parametrize("precision", ["float32", "bfloat16", "int16"])
 def test_training_leaves_the_packed_weights_and_the_padding_right(kernel_set, precision):
     model, data = random_model(precision=precision), [["w3 w4", "w5", "w6 w7 w8"]]
     model.fit(data, epochs=3, progress=False)

@@ -44,6 +44,17 @@ def test_beam_search_is_the_references(kernel_set, threads, beam, least, penalty
         assert reply == model.generate(texts(context), no_repeat_ngram_size=0, **options)
 
 
+@pytest.mark.parametrize("count", [2, 3, 5])
+@pytest.mark.parametrize("copy", [False, True])
+def test_attending_beside_the_logits_changes_no_reply(every_thread, count, copy):
+    """The threads take the blocks of the one that attends, in whatever order they get there."""
+    config, options = hran.Config(12, 20, 9, copy=copy), {"beam_size": 1, "min_length": 70}
+    alone, shared = (random_model(config, 5000, threads=n) for n in (1, count))
+    for context in map(texts, random_dialogues(5000, (1, 4))):
+        wanted = alone.generate(context, max_length=70, no_repeat_ngram_size=0, **options)
+        assert shared.generate(context, max_length=70, no_repeat_ngram_size=0, **options) == wanted
+
+
 @pytest.mark.parametrize(("vocabulary", "beam"), [(5000, 3), (30, 256)])
 def test_many_blocks_of_words_and_more_beams_than_a_tick(threads, vocabulary, beam):
     def favour_banned(weights):  # so that the highest peaks belong to tokens that may not come

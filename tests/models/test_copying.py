@@ -51,7 +51,7 @@ def test_it_goes_with_every_other_setting(setting):
     with_gradients(model, random_dialogues(6, (3, 14), longest=2))
 
 
-@pytest.mark.parametrize("precision", ["bfloat16", "int8"])
+@pytest.mark.parametrize("precision", ["bfloat16", "int16", "int8"])
 def test_rounded_products_move_scores_little(kernel_set, precision):
     exact, rounded = (random_model(CONFIG, gain=1, precision=p) for p in ("float32", precision))
     assert_allclose(*(scores(m, random_dialogues(9)) for m in (rounded, exact)), 0, 0.06)

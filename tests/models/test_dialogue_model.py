@@ -127,21 +127,22 @@ def test_dropout_has_the_gradient_of_its_own_loss(place, copy):
     assert_gradients(gradients, model.weights, lambda w: run(w)[0], step=2e-3, tolerance=0.1)
 
 
-@pytest.mark.parametrize("precision", ["bfloat16", "int8"])
+@pytest.mark.parametrize("precision", ["bfloat16", "int16", "int8"])
 def test_lower_precisions_stay_close(kernel_set, threads, precision):
     model = random_model(hran.Config(24, 40, 33), 90, gain=1, precision=precision, threads=threads)
     assert_scores(model, random_dialogues(90), 0.06)
 
 
-def test_gradients_in_bfloat16_stay_close(kernel_set, threads):
+@pytest.mark.parametrize("precision", ["bfloat16", "int16"])
+def test_gradients_in_16_bits_stay_close(kernel_set, threads, precision):
     config, data = hran.Config(24, 40, 33), list(map(texts, random_dialogues(40)))
     exact = random_model(config, gain=1).gradients(data)[1]
-    rounded = random_model(config, gain=1, precision="bfloat16", threads=threads).gradients(data)[1]
+    rounded = random_model(config, gain=1, precision=precision, threads=threads).gradients(data)[1]
     for name, wanted in exact.items():
         assert np.linalg.norm(rounded[name] - wanted) < 0.05 * np.linalg.norm(wanted) + 1e-3, name
 
 
-@pytest.mark.parametrize("precision", ["float32", "bfloat16", "int8"])
+@pytest.mark.parametrize("precision", ["float32", "bfloat16", "int16", "int8"])
 def test_batch_mates_and_threads_do_not_change_a_score(threads, precision):
     config, dialogues = hran.Config(20, 37, 33), list(map(texts, random_dialogues(40, longest=30)))
     alone = random_model(config, precision=precision, threads=1)

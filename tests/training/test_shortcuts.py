@@ -43,6 +43,17 @@ def test_a_sample_is_the_whole_layer_with_other_biases(kernel_set, threads, conf
     assert_same_update(update(model, sampler=sampler, seed=5), update(twin))
 
 
+def test_a_sample_in_int16_stays_close(kernel_set, threads):
+    exact, rounded = (
+        random_model(CONFIGS[0], 1500, gain=1, precision=precision, threads=threads)
+        for precision in ("float32", "int16")
+    )
+    sampler = OutputSampler(exact.encode(DATA), 1500, 600)
+    found = update(rounded, sampler=sampler)[1]
+    for name, wanted in update(exact, sampler=sampler)[1].items():
+        assert np.linalg.norm(found[name] - wanted) < 0.01 * np.linalg.norm(wanted) + 1e-4, name
+
+
 def test_a_sample_estimates_the_sum_without_bias():
     sampler = OutputSampler(random_model(tokenizer=300).encode(DATA * 50), 300, 60)
     assert_allclose(sampler.chances.sum(), 60)

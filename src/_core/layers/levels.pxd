@@ -21,5 +21,6 @@ cdef class Levels:
 cdef class FixedLevels(Levels):
     cdef Visits asked  # those of the response steps; `visits` has one row for each context
 
+    cdef Index count_ticks(self) noexcept nogil
     cdef Tick some_contexts(self, Index number) noexcept nogil
     cdef void share(self, Team* team, Tick step, bint backward) noexcept nogil

@@ -79,12 +79,15 @@ cdef class FixedLevels(Levels):
         self.asked, self.state = asked, job.arena.matrix(asked.count, self.gru.size)
         self.d_state = job.gradient_for(self.state)
 
+    cdef Index count_ticks(self) noexcept nogil:
+        return (self.visits.contexts + TICK_ROWS - 1) // TICK_ROWS
+
     cdef Tick some_contexts(self, Index number) noexcept nogil:
         cdef Index first = number * TICK_ROWS
         return make_tick(first, min(<Index>TICK_ROWS, self.visits.contexts - first), first)
 
     cdef void begin(self, Team* team) noexcept nogil:
-        cdef Index n, ticks = (self.visits.contexts + TICK_ROWS - 1) // TICK_ROWS
+        cdef Index n, ticks = self.count_ticks()
         for n in range(ticks if team.rank == 0 else 0):
             self.visits.plan(self.some_contexts(n))
         clear(rows(self.gru.d_state, own_rows(team, self.gru.d_state.count)))
@@ -121,7 +124,7 @@ cdef class FixedLevels(Levels):
 
     cdef void add_gradients(self, Team* team) noexcept nogil:
         cdef Index n
-        for n in range((self.visits.contexts + TICK_ROWS - 1) // TICK_ROWS):
+        for n in range(self.count_ticks()):
             Levels.backward(self, team, self.some_contexts(n))
         wait(team)
         Levels.add_gradients(self, team)

@@ -1,6 +1,6 @@
 from libc.math cimport expf
 
-from ..product.gemm cimport Vector, Weight
+from ..product.gemm cimport Encoded, Vector, Weight
 from ..runtime.team cimport Team
 from ..vector.rows cimport Index, Rows, Span, span
 from .sample cimport Sample
@@ -34,11 +34,16 @@ cdef class Output:
     # order, threads that make different blocks write different cache lines.
     cdef Rows summaries
 
+    cdef void begin(self, Team* team) noexcept nogil
     cdef void forward(self, Team* team, Span nodes, Index slot) noexcept nogil
+    cdef void forward_helping(self, Team* team, Span nodes, Index slot,
+                              Index* claimed) noexcept nogil
+    cdef void make_block(self, Encoded x, Index slot, Index block) noexcept nogil
     cdef Index column(self, Index token) noexcept nogil
     cdef Distribution distribution(self, Index slot, Index node, float* scratch) noexcept nogil
     cdef float score(self, Index slot, Index node, Index token, float* scratch) noexcept nogil
     cdef void backward(self, Team* team, Span nodes) noexcept nogil
+    cdef void finish(self, Team* team) noexcept nogil
 
 
 cdef inline Span block_columns(Index block, Index width) noexcept nogil:

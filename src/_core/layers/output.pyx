@@ -2,8 +2,8 @@
 
 from libc.math cimport INFINITY, logf
 
-from ..product.gemm cimport Encoded, add_gradient, encode, linear, multiply
-from ..runtime.team cimport TICK_ROWS, Cell, grid_share, wait
+from ..product.gemm cimport add_gradient, encode, linear, multiply
+from ..runtime.team cimport TICK_ROWS, Cell, claim, grid_share, own_rows, part, wait
 from ..vector.rows cimport end, nothing, round_up, row, rows
 from ..vector.simd cimport STRIP, simd
 from .embedding cimport entry_of
@@ -29,34 +29,57 @@ cdef class Output:
         self.logits = job.arena.matrix(slots, round_up(size, STRIP))
         self.summaries = job.arena.matrix(self.blocks, round_up(2 * slots, STRIP))
 
+    cdef void begin(self, Team* team) noexcept nogil:
+        """Before a sweep's first `forward`. The caller waits."""
+        if self.sample is not None:
+            self.sample.gather(team)
+
     cdef void forward(self, Team* team, Span nodes, Index slot) noexcept nogil:
         """Make the logits of these nodes, in the slots from `slot`, and wait."""
         cdef Rows features = rows(self.features, nodes)
         cdef Cell own = grid_share(team, features.count, self.logits.width, 1, BLOCK)
-        cdef Span chunk = span(own.rows.first, 0), words
-        cdef Index block, n, j
+        cdef Span chunk = span(own.rows.first, 0)
+        cdef Index block
         cdef Encoded x
-        cdef float* logits
-        cdef float* summary
-        cdef float peak
         while end(chunk) < end(own.rows) and own.columns.count:
             chunk = span(end(chunk), min(TICK_ROWS, end(own.rows) - end(chunk)))
             x = encode(team, rows(features, chunk), self.weight.forward.format)
             for block in range(own.columns.first // BLOCK, (end(own.columns) - 1) // BLOCK + 1):
-                words = block_columns(block, self.logits.width)
-                multiply(
-                    rows(self.logits, span(slot + chunk.first, chunk.count)), x,
-                    self.weight.forward, self.bias.value,
-                    span(words.first, max(0, min(end(words), self.bias.value.width) - words.first)),
-                )
-                for n in range(slot + chunk.first, slot + end(chunk)):
-                    logits = row(self.logits, n)
-                    for j in range(max(self.made, words.first), end(words)):
-                        logits[j] = -INFINITY
-                    summary = row(self.summaries, block) + 2 * n
-                    summary[0] = peak = max(simd.largest(logits + words.first, words.count), LOWEST)
-                    summary[1] = simd.exp(NULL, logits + words.first, words.count, peak, 1)
+                self.make_block(x, slot + chunk.first, block)
         wait(team)
+
+    cdef void forward_helping(self, Team* team, Span nodes, Index slot,
+                              Index* claimed) noexcept nogil:
+        """`forward` for a tick whose first member comes late: its blocks go to whoever is free.
+
+        `claimed` counts them, from 0.
+        """
+        cdef Encoded x = encode(team, rows(self.features, nodes), self.weight.forward.format)
+        cdef Span own = own_rows(team, self.blocks), late = part(0, team.size, self.blocks, 1)
+        cdef Index block
+        for block in range(own.first, end(own) if team.rank else 0):
+            self.make_block(x, slot, block)
+        while (block := claim(claimed)) < late.count:
+            self.make_block(x, slot, block)
+        wait(team)
+
+    cdef void make_block(self, Encoded x, Index slot, Index block) noexcept nogil:
+        cdef Span words = block_columns(block, self.logits.width)
+        cdef Index n, j
+        cdef float* logits
+        cdef float* summary
+        cdef float peak
+        multiply(
+            rows(self.logits, span(slot, x.count)), x, self.weight.forward, self.bias.value,
+            span(words.first, max(0, min(end(words), self.bias.value.width) - words.first)),
+        )
+        for n in range(slot, slot + x.count):
+            logits = row(self.logits, n)
+            for j in range(max(self.made, words.first), end(words)):
+                logits[j] = -INFINITY
+            summary = row(self.summaries, block) + 2 * n
+            summary[0] = peak = max(simd.largest(logits + words.first, words.count), LOWEST)
+            summary[1] = simd.exp(NULL, logits + words.first, words.count, peak, 1)
 
     cdef Index column(self, Index token) noexcept nogil:
         """Where a token of the vocabulary has its logit."""
@@ -92,3 +115,8 @@ cdef class Output:
         wait(team)
         linear(team, rows(self.d_features, nodes), d_logits, self.weight.backward, nothing())
         add_gradient(team, self.weight, self.bias.gradient, d_logits, rows(self.features, nodes))
+
+    cdef void finish(self, Team* team) noexcept nogil:
+        """After a sweep's last `backward`, and a wait."""
+        if self.sample is not None:
+            self.sample.scatter(team)

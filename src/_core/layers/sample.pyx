@@ -4,7 +4,7 @@ Each token's exp(logit) is divided by the chance that it had to be drawn, so the
 whole softmax's without bias. The update's targets are always among them, with a chance of 1.
 """
 
-from ..product.gemm cimport new_packed
+from ..product.gemm cimport new_backward, new_packed
 from ..product.parameters cimport refresh
 from ..runtime.team cimport own_columns, own_rows
 from ..vector.rows cimport Span, clear, copy_row, end, round_up, row, rows, span, view
@@ -31,7 +31,7 @@ cdef class Sample:
 
         self.rows.count, self.rows.width, self.rows.multiplied = count, width, True
         self.rows.weight.forward = new_packed(job.arena, width, count, job.parameters.format)
-        self.rows.weight.backward = new_packed(job.arena, count, width, job.parameters.format)
+        self.rows.weight.backward = new_backward(job.arena, self.rows.weight.forward)
         self.rows.weight.gradient = job.arena.matrix(count, width)
         self.bias.vector.value = job.arena.matrix(1, count)
         self.bias.vector.gradient = job.arena.matrix(1, count)

@@ -1,7 +1,7 @@
 from ..product.gemm cimport Vector, Weight
 from ..runtime.schedule cimport Tick
 from ..runtime.team cimport Team
-from ..vector.rows cimport Rows
+from ..vector.rows cimport Index, Rows
 from .visits cimport Visits
 
 
@@ -17,5 +17,6 @@ cdef class UtteranceAttention:
     cdef Rows d_score_vector  # [slots, A] each one's part of the gradient of v'
 
     cdef void attend(self, Team* team, Tick step, Rows context) noexcept nogil
+    cdef void blend_levels(self, float* c, Index slot, Index* chain) noexcept nogil
     cdef void backward(self, Team* team, Tick step, Rows d_context) noexcept nogil
     cdef void add_gradients(self, Team* team) noexcept nogil

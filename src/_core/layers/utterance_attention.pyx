@@ -9,7 +9,7 @@ When it is not `enabled`, c is the utterance GRU's last state.
 from ..product.gemm cimport add_gradient, add_rows, linear, project
 from ..runtime.schedule cimport nodes_of, slots_of
 from ..runtime.team cimport own_columns, own_rows, wait
-from ..vector.rows cimport Index, Span, clear, copy_row, end, nothing, round_up, row, rows
+from ..vector.rows cimport Span, clear, copy_row, end, nothing, round_up, row, rows
 from ..vector.simd cimport STRIP, simd
 from .activation cimport softmax, softmax_backward
 from .job cimport Job
@@ -31,35 +31,41 @@ cdef class UtteranceAttention:
         self.d_score_vector = job.gradient_for(self.decoder_query)
 
     cdef void attend(self, Team* team, Tick step, Rows context) noexcept nogil:
-        """Write this thread's own rows of `context`."""
+        """Write this thread's own rows of `context` [slots, H], and their twins'."""
         cdef Span visits = nodes_of(self.visits.of_step(step)), own = own_rows(team, step.count)
-        cdef Rows levels = self.levels
-        cdef Index n, i, m, width = self.hidden.width
-        cdef Index* chain = <Index*>team.spare
+        cdef Index slot, twin
+        wait(team)
+        if self.enabled:
+            linear(
+                team, rows(self.hidden, visits), rows(self.levels, visits),
+                self.utterance_weight.forward, nothing(),
+            )
+            wait(team)
+        for slot in range(step.slot + own.first, step.slot + end(own)):
+            if self.visits.made[slot] == 0:
+                continue
+            self.blend_levels(row(context, slot), slot, <Index*>team.spare)
+            twin = self.visits.twin[slot]
+            while twin >= 0:
+                copy_row(row(context, twin), row(context, slot), context.width)
+                twin = self.visits.twin[twin]
+
+    cdef void blend_levels(self, float* c, Index slot, Index* chain) noexcept nogil:
+        cdef Index i, m = self.visits.chain(slot, chain), width = self.hidden.width
+        cdef float* beta = row(self.beta, slot)
         cdef float* hidden
-        cdef float* beta
-        wait(team)
         if not self.enabled:
-            for n in range(own.first, end(own)):
-                i = self.visits.last_visit[step.slot + n]
-                copy_row(row(context, n), row(levels, i), levels.width)
+            copy_row(c, row(self.levels, chain[0]), self.levels.width)
             return
-        linear(
-            team, rows(self.hidden, visits), rows(levels, visits), self.utterance_weight.forward,
-            nothing(),
-        )
-        wait(team)
-        clear(rows(context, own))
-        for n in range(own.first, end(own)):
-            m, beta = self.visits.chain(step.slot + n, chain), row(self.beta, step.slot + n)
-            for i in range(m):
-                hidden = row(self.hidden, chain[i])
-                simd.add_scaled(hidden, row(self.decoder_query, step.slot + n), 1, width)
-                simd.tanh(hidden, width)
-                simd.dots(beta + i, self.score.value.data, hidden, 1, 0, width)
-            softmax(beta, m)
-            for i in range(m):
-                simd.add_scaled(row(context, n), row(levels, chain[i]), beta[i], levels.width)
+        for i in range(m):
+            hidden = row(self.hidden, chain[i])
+            simd.add_scaled(hidden, row(self.decoder_query, slot), 1, width)
+            simd.tanh(hidden, width)
+            simd.dots(beta + i, self.score.value.data, hidden, 1, 0, width)
+        softmax(beta, m)
+        simd.scale(c, row(self.levels, chain[0]), beta[0], self.levels.width)
+        for i in range(1, m):
+            simd.add_scaled(c, row(self.levels, chain[i]), beta[i], self.levels.width)
 
     cdef void backward(self, Team* team, Tick step, Rows d_context) noexcept nogil:
         """From this thread's own rows of `d_context`, set the gradients of every l[i] and query."""

@@ -2,6 +2,7 @@
 
 All rows reach i = 1 together, and the deeper ones start earlier. So the beams of one context, and
 the responses of one dialogue, visit the same utterance side by side and share the reading of it.
+Attention depends on s[t-1] but not on y[t-1], so of beams with one parent only the first attends.
 """
 
 from ..runtime.arena cimport Arena
@@ -50,42 +51,57 @@ cdef class Visits:
             self.count += self.depth[self.context[slot]] if self.recording else self.deepest
             self.weight_count += weights[self.context[slot]] if self.recording else most
         self.last_visit = arena.indices(slots)
+        self.made, self.twin = arena.indices(slots), arena.indices(slots)
         self.slot, self.utterance = arena.indices(self.count), arena.indices(self.count)
         self.parent, self.weight_at = arena.indices(self.count), arena.indices(self.count)
         return 0
 
     cdef Index deepest_in(self, Tick step) noexcept nogil:
-        cdef Index node, found = 0
-        for node in range(step.first, step.first + step.count):
-            found = max(found, self.depth[self.context[node]])
+        cdef Index slot, found = 0
+        for slot in range(step.slot, step.slot + step.count):
+            found = max(found, self.made[slot])
         return found
 
     cdef Tick of_step(self, Tick step) noexcept nogil:
         """All the visits of a response step."""
-        cdef Index node, count = 0
-        for node in range(step.first, step.first + step.count):
-            count += self.depth[self.context[node]]
+        cdef Index slot, count = 0
+        for slot in range(step.slot, step.slot + step.count):
+            count += self.made[slot]
         return make_tick(self.first_visit[step.slot], count, self.first_visit[step.slot])
 
     cdef Tick level(self, Tick step, Index i, Index first) noexcept nogil:
         """The visits, numbered from `first`, of the rows that have more than i utterances."""
-        cdef Index node, count = 0
-        for node in range(step.first, step.first + step.count):
-            count += self.depth[self.context[node]] > i
+        cdef Index slot, count = 0
+        for slot in range(step.slot, step.slot + step.count):
+            count += self.made[slot] > i
         return make_tick(first, count, first if self.recording else step.slot)
+
+    cdef void find_twins(self, Tick step) noexcept nogil:
+        """A context's rows lie together. A recording keeps every row's own visits."""
+        cdef const Index* context = self.context + step.first
+        cdef Index n, earlier
+        for n in range(step.count):
+            self.made[step.slot + n], self.twin[step.slot + n] = self.depth[context[n]], -1
+            for earlier in reversed(range(0 if self.recording else n)):
+                if context[earlier] != context[n]:
+                    break
+                if self.origin[step.first + earlier] == self.origin[step.first + n]:
+                    self.made[step.slot + n], self.twin[step.slot + earlier] = 0, step.slot + n
+                    break
 
     cdef void plan(self, Tick step) noexcept nogil:
         """In each level, the rows that begin there come last."""
         cdef Index visit = self.first_visit[step.slot], weight = self.first_weight[step.slot]
-        cdef Index i, n, c, begins
+        cdef Index i, n, m, begins
+        self.find_twins(step)
         for n in range(step.count):
             self.last_visit[step.slot + n] = -1
         for i in reversed(range(self.deepest_in(step))):
             for begins in range(2):
                 for n in range(step.count):
-                    c = self.context[step.first + n]
-                    if self.depth[c] == i + 1 if begins else self.depth[c] > i + 1:
-                        self.add_visit(visit, step.slot + n, c, i)
+                    m = self.made[step.slot + n]
+                    if m == i + 1 if begins else m > i + 1:
+                        self.add_visit(visit, step.slot + n, self.context[step.first + n], i)
                         self.weight_at[visit] = weight
                         weight += round_up(
                             words_of(self.memory, self.utterance[visit]).count, STRIP

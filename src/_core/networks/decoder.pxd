@@ -26,6 +26,7 @@ cdef class Decoder:
     cdef int reserve_head(self, Index slots, bint whole) except -1
     cdef Output new_head(self, Index slots, bint whole)
     cdef void begin(self, Team* team) noexcept nogil
+    cdef void attend(self, Team* team, Tick tick) noexcept nogil
     cdef void step(self, Team* team, Tick tick) noexcept nogil
     cdef void begin_backward(self, Team* team) noexcept nogil
     cdef void step_backward(self, Team* team, Tick tick) noexcept nogil

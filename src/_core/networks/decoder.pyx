@@ -34,8 +34,11 @@ cdef class Decoder:
     cdef void begin(self, Team* team) noexcept nogil:
         """Once, before the first step: make what no step changes, and wait."""
 
+    cdef void attend(self, Team* team, Tick tick) noexcept nogil:
+        """The part of a step that needs its nodes' parents, but not their tokens."""
+
     cdef void step(self, Team* team, Tick tick) noexcept nogil:
-        """Make the features of a tick's nodes, and wait."""
+        """After `attend`: make the features of a tick's nodes, and wait."""
 
     cdef void begin_backward(self, Team* team) noexcept nogil:
         """From `d_features`, all that needs no recurrence."""

@@ -74,7 +74,8 @@ cdef class HranDecoder(Decoder):
 
     cdef int reserve(self, Index nodes, Index slots) except -1:
         cdef Job job = self.job
-        self.visits.context, self.visits.recording = self.context, job.recording
+        self.visits.context, self.visits.origin = self.context, self.parent
+        self.visits.recording = job.recording
         self.visits.reserve(job.arena, slots)
         if job.parameters.has("word_attention.score"):
             self.levels = Levels(job, self.visits, slots)
@@ -104,19 +105,21 @@ cdef class HranDecoder(Decoder):
     cdef void begin(self, Team* team) noexcept nogil:
         self.levels.begin(team)
 
+    cdef void attend(self, Team* team, Tick tick) noexcept nogil:
+        cdef Span slots = slots_of(tick)
+        if team.rank == team.size - 1:
+            self.visits.plan(tick)
+        self.gru.recall(team, tick)
+        self.make_queries(team, slots, encode(team, rows(self.gru.previous, slots), self.format))
+        self.levels.forward(team, tick)
+        self.utterances.attend(team, tick, self.attended)
+
     cdef void step(self, Team* team, Tick tick) noexcept nogil:
         cdef Span slots = slots_of(tick), own = own_rows(team, tick.count)
         cdef Rows s = rows(self.gru.previous, slots), c = rows(self.attended, slots)
         cdef Rows embedded = rows(self.embedded, slots)
         cdef Index n
-        if team.rank == team.size - 1:
-            self.visits.plan(tick)
         self.embedding.look_up(team, embedded, self.token, NULL, nodes_of(tick))
-        self.gru.recall(team, tick)
-
-        self.make_queries(team, slots, encode(team, s, self.format))
-        self.levels.forward(team, tick)
-        self.utterances.attend(team, tick, c)
         for n in range(own.first, end(own)):
             drop(self.context_dropout, row(c, n), tick.first + n, 0, c.width)
         wait(team)

@@ -11,7 +11,8 @@ cdef struct Line:
 
 
 cdef struct Format:
-    int shift    # a word of 32 bits holds 1 << shift numbers; it also picks the C primitives
+    int number   # which picks the C primitives
+    int shift    # a word of 32 bits holds 1 << shift numbers
     bint scaled  # whether rows have scales, so that a product cannot be cut along them
     bint plain   # whether float32 rows serve as they are
     void (*encode_weights)(Line out, const float* x, Index n) noexcept nogil

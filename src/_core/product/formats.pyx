@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from libc.stdint cimport uint8_t, uint16_t
+from libc.stdint cimport int16_t, uint8_t, uint16_t
 
 from ..vector.rows cimport copy_row, round_up
-from ..vector.simd cimport BFLOAT16, FLOAT32, INT8, STRIP, simd
+from ..vector.simd cimport BFLOAT16, FLOAT32, INT8, INT16, STRIP, shift_of, simd
 
 
 cdef void to_float32(Line out, const float* x, Index n) noexcept nogil:
@@ -26,6 +26,21 @@ cdef void from_bfloat16(float* out, Line w, Index n) noexcept nogil:
         (<uint32_t*>out)[j] = <uint32_t>(<const uint16_t*>w.words)[j] << 16
 
 
+cdef void weights_to_int16(Line out, const float* x, Index n) noexcept nogil:
+    out.scale[0] = simd.to_int16(False, out.words, x, n)
+
+
+cdef void activations_to_int16(Line out, const float* x, Index n) noexcept nogil:
+    out.scale[0] = simd.to_int16(True, out.words, x, n)
+
+
+cdef void from_int16(float* out, Line w, Index n) noexcept nogil:
+    cdef float scale = w.scale[0]
+    cdef Index j
+    for j in range(n):
+        out[j] = scale * (<const int16_t*>w.words)[j]
+
+
 cdef void weights_to_int8(Line out, const float* x, Index n) noexcept nogil:
     out.scale[0] = simd.weights_to_int8(out.words, x, n)
 
@@ -42,11 +57,12 @@ cdef void from_int8(float* out, Line w, Index n) noexcept nogil:
         out[j] = scale * <signed char>((<const uint8_t*>w.words)[j] - offset)
 
 
-FORMATS = ("float32", "bfloat16", "int8")
-cdef Format[3] formats = [
-    Format(FLOAT32, False, True, to_float32, to_float32, from_float32),
-    Format(BFLOAT16, False, False, to_bfloat16, to_bfloat16, from_bfloat16),
-    Format(INT8, True, False, weights_to_int8, activations_to_int8, from_int8),
+FORMATS = ("float32", "bfloat16", "int16", "int8")
+cdef Format[4] formats = [
+    Format(FLOAT32, shift_of(FLOAT32), False, True, to_float32, to_float32, from_float32),
+    Format(BFLOAT16, shift_of(BFLOAT16), False, False, to_bfloat16, to_bfloat16, from_bfloat16),
+    Format(INT16, shift_of(INT16), True, False, weights_to_int16, activations_to_int16, from_int16),
+    Format(INT8, shift_of(INT8), True, False, weights_to_int8, activations_to_int8, from_int8),
 ]
 
 

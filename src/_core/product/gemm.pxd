@@ -14,6 +14,7 @@ cdef struct Packed:
     Index width
     const Format* format
     bint streamed  # whether a product on some columns is followed by one on the next
+    const float* gains  # [depth] or NULL: its rows' scales, which `project` moves to the left
 
 
 cdef struct Encoded:
@@ -37,10 +38,11 @@ cdef struct Vector:
 
 
 cdef Packed new_packed(Arena arena, Index depth, Index width, const Format* format) except *
+cdef Packed new_backward(Arena arena, Packed forward) except *
 cdef Encoded new_encoded(Arena arena, Index count, Index width, const Format* format) except *
 cdef void encode_weights(Encoded out, Rows w) noexcept nogil
 cdef void pack_transposed(Packed out, Encoded w) noexcept nogil
-cdef void pack(Packed out, Rows x) noexcept nogil
+cdef void pack_backward(Weight w, Rows strip, float* scratch) noexcept nogil
 
 cdef Encoded encode(Team* team, Rows x, const Format* format) noexcept nogil
 cdef Packed unpacked(Rows x) noexcept nogil
@@ -63,6 +65,8 @@ cdef inline Packed packed_columns(Packed w, Span which) noexcept nogil:
 cdef inline Packed packed_depth(Packed w, Span which) noexcept nogil:
     if w.operand.words != NULL:
         w.operand.words += (which.first >> w.format.shift) * w.operand.step
+        if w.gains != NULL:
+            w.gains += which.first
     w.depth = which.count
     return w
 

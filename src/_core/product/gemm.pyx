@@ -1,4 +1,4 @@
-"""Matrix products with pre-packed weights, in float32, bfloat16 or int8.
+"""Matrix products with pre-packed weights, in each number format.
 
 `multiply` and `project` are one thread's work on the columns that it names. `linear`,
 `add_gradient` and `add_rows` divide their work among a team. None of them waits.
@@ -7,7 +7,7 @@
 from libc.stdint cimport uint32_t
 
 from ..runtime.team cimport TICK_ROWS, Cell, grid_share, own_columns
-from ..vector.rows cimport copy_row, end, nothing, round_up, row, span
+from ..vector.rows cimport copy_row, end, nothing, round_up, row, span, view
 from ..vector.simd cimport Product, simd
 from .formats cimport float32
 
@@ -25,14 +25,24 @@ cdef inline Packed packed_at(void* memory, Index depth, Index width,
     cdef Packed w
     w.operand.words, w.operand.step = <uint32_t*>memory, STRIP
     w.operand.stride = round_up(depth, 1 << format.shift) * STRIP >> format.shift
-    w.operand.scales, w.operand.starts = NULL, NULL
+    w.operand.scales = <float*>(w.operand.words + width // STRIP * w.operand.stride)
+    w.operand.starts, w.gains = NULL, NULL
     w.depth, w.width, w.format, w.streamed = depth, width, format, False
     return w
 
 
 cdef Packed new_packed(Arena arena, Index depth, Index width, const Format* format) except *:
-    cdef Packed w = packed_at(arena.floats(depth * width >> format.shift), depth, width, format)
-    w.operand.scales = arena.floats(width)
+    return packed_at(arena.floats((depth * width >> format.shift) + width), depth, width, format)
+
+
+cdef Packed new_backward(Arena arena, Packed forward) except *:
+    """The same whole numbers as `forward`, if it has scales, which then lie along the sum."""
+    cdef Packed w = new_packed(arena, forward.width, forward.depth, forward.format)
+    cdef Index j
+    if w.format.scaled:
+        w.gains = forward.operand.scales
+        for j in range(w.width):
+            w.operand.scales[j] = 1
     return w
 
 
@@ -56,8 +66,30 @@ cdef void pack_transposed(Packed out, Encoded w) noexcept nogil:
         copy_row(out.operand.scales, w.operand.scales, STRIP)
 
 
-cdef void pack(Packed out, Rows x) noexcept nogil:
-    simd.pack(out.format.shift, out.operand, x.data, x.stride, x.count, x.width)
+cdef inline void pack(Packed out, Rows x) noexcept nogil:
+    simd.pack(out.format.number, out.operand, x.data, x.stride, x.count, x.width)
+
+
+cdef void pack_backward(Weight w, Rows strip, float* scratch) noexcept nogil:
+    """After `pack_transposed` of the same rows."""
+    cdef Index i
+    if w.backward.gains == NULL:
+        pack(w.backward, strip)
+        return
+    for i in range(strip.count):
+        simd.scale(scratch + i * strip.width, row(strip, i), 1 / w.backward.gains[i], strip.width)
+    pack(w.backward, view(scratch, strip.count, strip.width))
+
+
+cdef Packed pack_activations(void* memory, Rows x, const Format* format, bint left) noexcept nogil:
+    """For a gradient, whose sum runs over the rows of both sides."""
+    cdef Packed out = packed_at(memory, x.count, x.width, format)
+    if format.scaled:
+        simd.column_scales(
+            left, out.operand.scales, <float*>memory, x.data, x.stride, x.count, x.width
+        )
+    pack(out, x)
+    return out
 
 
 cdef Encoded encode(Team* team, Rows x, const Format* format) noexcept nogil:
@@ -69,6 +101,18 @@ cdef Encoded encode(Team* team, Rows x, const Format* format) noexcept nogil:
     else:
         for i in range(x.count):
             format.encode_activations(line(found, i), row(x, i), x.width)
+    return found
+
+
+cdef Encoded encode_for(Team* team, Rows x, Packed w) noexcept nogil:
+    if w.gains == NULL:
+        return encode(team, x, w.format)
+    cdef Encoded found = encoded_at(team.operand, x.count, x.width, w.format)
+    cdef float[WIDEST_INPUT] gained
+    cdef Index i
+    for i in range(x.count):
+        simd.times(gained, row(x, i), w.gains, x.width)
+        w.format.encode_activations(line(found, i), gained, x.width)
     return found
 
 
@@ -94,7 +138,7 @@ cdef void multiply(Rows out, Encoded x, Packed w, Rows addend, Span which) noexc
     product.addend, product.addend_stride = columns(addend, which).data, addend.stride
     while True:
         product.depth = min(block, depth)
-        simd.multiply[w.format.shift](&product)
+        simd.multiply[w.format.number](&product)
         depth -= block
         if depth <= 0:
             return
@@ -113,7 +157,7 @@ cdef void project(Team* team, Rows out, Rows x, Packed w, Rows addend, Span whic
             depth = span(end(depth), min(WIDEST_INPUT, x.width - end(depth)))
             multiply(
                 rows(out, block),
-                encode(team, columns(rows(x, block), depth), w.format),
+                encode_for(team, columns(rows(x, block), depth), packed_depth(w, depth)),
                 packed_depth(w, depth),
                 rows(out if depth.first else addend, block),
                 which,
@@ -140,8 +184,7 @@ cdef void add_gradient(Team* team, Weight w, Rows d_bias, Rows d_y, Rows x) noex
         reading = span(0, 0)
         while end(reading) < x.width:
             reading = span(end(reading), min(GRADIENT_INPUTS, x.width - end(reading)))
-            packed_x = packed_at(team.spare, block.count, reading.count, format)
-            pack(packed_x, columns(rows(x, block), reading))
+            packed_x = pack_activations(team.spare, columns(rows(x, block), reading), format, False)
             add_outer_products(
                 team, columns(gradient, reading), nothing() if reading.first else d_bias,
                 rows(d_y, block), packed_x,
@@ -158,8 +201,7 @@ cdef void add_outer_products(Team* team, Rows gradient, Rows d_bias, Rows d_y,
     cdef Index n
     while end(block) < d_y.width:
         block = span(end(block), min(GRADIENT_OUTPUTS, d_y.width - end(block)))
-        packed = packed_at(team.operand, d_y.count, block.count, x.format)
-        pack(packed, columns(d_y, block))
+        packed = pack_activations(team.operand, columns(d_y, block), x.format, True)
         if d_bias.data != NULL:
             sum_into(d_bias.data + block.first, columns(d_y, block))
         for n in range(block.count // STRIP):

@@ -6,8 +6,8 @@ from ..vector.rows cimport copy_row, rows, span, view
 from ..vector.simd cimport STRIP
 from .formats cimport format_named
 from .gemm cimport (
-    encode_weights, encoded_at, encoded_rows, new_encoded, new_packed, outputs, pack,
-    pack_transposed,
+    encode_weights, encoded_at, encoded_rows, new_backward, new_encoded, new_packed, outputs,
+    pack_backward, pack_transposed,
 )
 
 PADDING = STRIP
@@ -85,7 +85,7 @@ cdef class Parameters:
             entry.vector.gradient = entry.weight.gradient
             entry.vector.gradient.stride = 0
             if entry.multiplied:
-                entry.weight.backward = new_packed(arena, entry.count, entry.width, self.format)
+                entry.weight.backward = new_backward(arena, entry.weight.forward)
 
     def end_training(self):
         cdef Parameter* entry
@@ -117,4 +117,4 @@ cdef void refresh(Parameter* entry, Index first, Rows block, float* scratch) noe
         if entry.multiplied:
             pack_transposed(weight.forward, encoded)
         if weight.backward.operand.words != NULL:
-            pack(weight.backward, strip)
+            pack_backward(weight, strip, scratch)

@@ -47,6 +47,7 @@ cdef class Sweep:
 
 
 cdef void meet(Team* team) noexcept nogil
+cdef Index claim(Index* counter) noexcept nogil
 cdef Team divide(Team* team, Index teams) noexcept nogil
 cdef Cell grid_share(Team* team, Index rows, Index columns, Index row_grain,
                      Index column_grain) noexcept nogil

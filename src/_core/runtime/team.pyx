@@ -23,6 +23,7 @@ cdef extern from "vector/cpu.h" nogil:
     int dismiss_pool()
     Index atomic_read(Index*)
     void atomic_write(Index*, Index)
+    Index atomic_count(Index*)
     void spin_hint()
     uint64_t float_control()
     void set_float_control(uint64_t)
@@ -130,6 +131,11 @@ cdef void meet(Team* team) noexcept nogil:
                 spin_hint()
             else:
                 sched_yield()
+
+
+cdef Index claim(Index* counter) noexcept nogil:
+    """The next number, which no other thread gets."""
+    return atomic_count(counter)
 
 
 cdef Team divide(Team* team, Index teams) noexcept nogil:

@@ -79,12 +79,12 @@ cdef class TeacherForcing(Sweep):
     cdef void forward(self, Team* team) noexcept nogil:
         """In training this takes the head backward too, so that no logits are kept."""
         self.decoder.begin(team)
-        if self.decoder.head.sample is not None:
-            self.decoder.head.sample.gather(team)
+        self.decoder.head.begin(team)
         cdef Team lane = divide(team, self.schedule.lanes)
         cdef Span ticks = self.schedule.own_ticks(&lane)
         cdef Index t
         for t in range(ticks.first, end(ticks)):
+            self.decoder.attend(&lane, self.schedule.ticks[t])
             self.decoder.step(&lane, self.schedule.ticks[t])
         wait(team)
         cdef Index n, nodes = self.schedule.nodes, room = self.decoder.head.logits.count
@@ -92,8 +92,7 @@ cdef class TeacherForcing(Sweep):
         for n in range(chunks):
             self.predict(team, part(n, chunks, nodes, 1))
             wait(team)
-        if self.decoder.head.sample is not None:
-            self.decoder.head.sample.scatter(team)
+        self.decoder.head.finish(team)
 
     cdef void predict(self, Team* team, Span nodes) noexcept nogil:
         cdef Span own = own_rows(team, nodes.count)

@@ -3,6 +3,7 @@ from libc.stdint cimport uint64_t
 from ..layers.output cimport Distribution
 from ..networks.decoder cimport Decoder
 from ..runtime.arena cimport Arena
+from ..runtime.schedule cimport Tick
 from ..runtime.team cimport Sweep, Team
 from ..vector.rows cimport Index, Rows, Span
 from .rules cimport Hypothesis, Rules, Start, Token
@@ -29,6 +30,8 @@ cdef struct Lane:
     Span contexts
     Index first_node  # steps take turns in two runs of nodes, so that the parents stay whole
     Index rows
+    bint attended     # whether the next step's attention is done
+    Index claimed     # for `forward_helping`
     char rest_of_the_cache_line[64]
 
 
@@ -42,7 +45,7 @@ cdef struct Row:
 cdef class Search(Sweep):
     cdef Decoder decoder
     cdef Rules rules
-    cdef bint samples
+    cdef bint samples, begun
     cdef Sampling sampling
     cdef Index beam_size, lane_count, lane_slots, steps
     cdef Index taken, room  # steps so far, and the tokens that a hypothesis has room for
@@ -58,6 +61,9 @@ cdef class Search(Sweep):
     cdef int open_beam(self, Arena arena, Index context, start, uint64_t seed) except -1
     cdef int make_room(self, Beam* beam) except -1
     cdef void step(self, Team* team, Index number, float* memory) noexcept nogil
+    cdef bint attends_ahead(self, Team* team, const Lane* lane) noexcept nogil
+    cdef void attend_ahead(self, Team* team, const Lane* lane, Tick tick) noexcept nogil
+    cdef Index next_run(self, const Lane* lane) noexcept nogil
     cdef void list_rows(self, Lane* lane) noexcept nogil
     cdef bint needs_head(self, const Row* first) noexcept nogil
     cdef void propose(self, Row* out, Distribution p, uint64_t seed, float* memory) noexcept nogil

@@ -11,7 +11,7 @@ from libc.stdint cimport uint8_t
 from libc.string cimport memcpy, memset
 
 from ..layers.job cimport Job, mix
-from ..runtime.schedule cimport Tick, balance, make_tick, nodes_of
+from ..runtime.schedule cimport balance, make_tick, nodes_of
 from ..runtime.team cimport TICK_ROWS, divide, own_lanes, own_rows, part, wait
 from ..vector.rows cimport end, round_up, row
 from .rules cimport BOS, EOS, Spellings, Text, chosen
@@ -19,6 +19,7 @@ from .selection cimport best_tokens, sample
 
 cdef enum:
     FIRST_ROOM = 64  # tokens of a hypothesis; the room doubles whenever it is full
+    MOST_AHEAD = 2   # members of a step whose attention one thread may do alone, beside the logits
 
 ENDINGS = {CLOSED: "closed", TOO_LONG: "too long", LOOPING: "looping"}
 
@@ -49,7 +50,8 @@ cdef class Search(Sweep):
         self.lanes = <Lane*>job.arena.take(self.lane_count * sizeof(Lane))
         cdef Span* members = balance(job.arena, costs, contexts, self.lane_count)
         for n in range(self.lane_count):
-            self.lanes[n].contexts = members[n]
+            self.lanes[n].contexts, self.lanes[n].attended = members[n], False
+            self.lanes[n].claimed = 0
             self.lanes[n].first_node = 2 * members[n].first * beam_size
             self.lane_slots = max(self.lane_slots, min(TICK_ROWS, members[n].count * beam_size))
 
@@ -114,6 +116,7 @@ cdef class Search(Sweep):
         self.steps = min(steps, self.room - self.taken)
         self.taken += self.steps
         self.run(False)
+        self.begun = True
         return any([self.lanes[n].rows for n in range(self.lane_count)])
 
     def ended(self, Index context):
@@ -130,7 +133,7 @@ cdef class Search(Sweep):
         return [facts(beam.live + n) for n in range(beam.live_count)]
 
     cdef void forward(self, Team* team) noexcept nogil:
-        if self.taken == self.steps:
+        if not self.begun:
             self.decoder.begin(team)
         cdef Team smaller = divide(team, self.lane_count)
         cdef Span lanes = own_lanes(&smaller, self.lane_count)
@@ -146,20 +149,25 @@ cdef class Search(Sweep):
         cdef Row* lane_rows = self.rows + lane.contexts.first * self.beam_size
         cdef Index n, i, c, pieces = (lane.rows + self.lane_slots - 1) // self.lane_slots
         cdef Span piece, own
-        cdef Tick tick
+        cdef Tick tick, shared
+        cdef bint ahead = self.attends_ahead(team, lane) and self.needs_head(lane_rows)
         cdef Team smaller = divide(team, max(1, team.size // self.members))
         for n in range(pieces):
             piece = part(n, pieces, lane.rows, 1)
             tick = make_tick(lane.first_node + piece.first, piece.count, number * self.lane_slots)
             own = part(smaller.number, smaller.teams, tick.count, 1)
             if own.count:
-                self.decoder.step(
-                    &smaller, make_tick(tick.first + own.first, own.count, tick.slot + own.first)
-                )
+                shared = make_tick(tick.first + own.first, own.count, tick.slot + own.first)
+                if not lane.attended:
+                    self.decoder.attend(&smaller, shared)
+                self.decoder.step(&smaller, shared)
             if smaller.teams > 1:
                 wait(team)
             own = own_rows(team, piece.count)
-            if self.needs_head(lane_rows):
+            if ahead:
+                self.attend_ahead(team, lane, tick)
+                self.decoder.head.forward_helping(team, nodes_of(tick), tick.slot, &lane.claimed)
+            elif self.needs_head(lane_rows):
                 self.decoder.head.forward(team, nodes_of(tick), tick.slot)
             else:
                 for i in range(own.first, end(own)):
@@ -179,15 +187,36 @@ cdef class Search(Sweep):
                 self.choose(self.beams + c, lane_rows + n, lane.first_node + n)
                 n += i
             self.list_rows(lane)
+            lane.attended, lane.claimed = ahead, 0
         wait(team)
+
+    cdef bint attends_ahead(self, Team* team, const Lane* lane) noexcept nogil:
+        """A lone hypothesis is its successor's parent, whichever token it takes.
+
+        So one thread can attend for the next step while the others make this one's logits.
+        """
+        return (
+            team.size > 1 and lane.contexts.count * self.beam_size == 1
+            and self.members <= MOST_AHEAD
+        )
+
+    cdef void attend_ahead(self, Team* team, const Lane* lane, Tick tick) noexcept nogil:
+        cdef Team alone = divide(team, team.size)
+        cdef Index node = self.next_run(lane)
+        if team.rank == 0:
+            self.decoder.parent[node] = tick.first
+            self.decoder.context[node] = lane.contexts.first
+            self.decoder.attend(&alone, make_tick(node, 1, tick.slot))
+
+    cdef Index next_run(self, const Lane* lane) noexcept nogil:
+        cdef Index first_run = 2 * lane.contexts.first * self.beam_size
+        return first_run + lane.contexts.count * self.beam_size * (lane.first_node == first_run)
 
     cdef void list_rows(self, Lane* lane) noexcept nogil:
         """Give each live hypothesis a row, and a node for its next step."""
         cdef Index base = lane.contexts.first * self.beam_size, c, n, node
         cdef const Hypothesis* reply
-        cdef Index second_run = 2 * base + lane.contexts.count * self.beam_size
-        lane.first_node = 2 * base if lane.first_node == second_run else second_run
-        lane.rows = 0
+        lane.first_node, lane.rows = self.next_run(lane), 0
         for c in range(lane.contexts.first, end(lane.contexts)):
             for n in range(self.beams[c].live_count):
                 reply, node = self.beams[c].live + n, lane.first_node + lane.rows

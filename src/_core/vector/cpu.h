@@ -3,6 +3,7 @@
 
 #define atomic_read(at) __atomic_load_n(at, __ATOMIC_ACQUIRE)
 #define atomic_write(at, value) __atomic_store_n(at, value, __ATOMIC_RELEASE)
+#define atomic_count(at) __atomic_fetch_add(at, 1, __ATOMIC_RELAXED)
 
 #if defined(__x86_64__)
 #include <xmmintrin.h>

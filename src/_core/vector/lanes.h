@@ -58,6 +58,7 @@ INLINE floats held(floats x) {
 INLINE floats magnitude(floats x) { return (floats)((words)x & 0x7fffffff); }
 
 /* `dot_int8` adds four products of a signed activation and a weight to each 32-bit lane.
+ * `dot_int16` adds two products of signed numbers, to lanes that only have the type of floats.
  * `interleave` takes lanes from x and y in turn: from their lower halves, or their upper ones. */
 
 #if defined(USE_AVX512)
@@ -87,11 +88,20 @@ INLINE floats reciprocal(floats x) {
 INLINE ints dot_int8(ints sum, ints x, ints w) {
     return (ints)_mm512_dpbusd_epi32((__m512i)sum, (__m512i)w, (__m512i)x);
 }
+
+INLINE floats dot_int16(floats sum, floats x, floats w) {
+    __asm__("vpdpwssd %1, %2, %0" : "+v"(sum) : "v"(x), "v"(w));
+    return sum;
+}
 #else
 #define ACTIVATION_LEVELS 63 /* vpmaddubsw saturates beyond 2 * 255 * 64 */
 INLINE ints dot_int8(ints sum, ints x, ints w) {
     __m512i pairs = _mm512_maddubs_epi16((__m512i)w, (__m512i)x);
     return sum + (ints)_mm512_madd_epi16(pairs, _mm512_set1_epi16(1));
+}
+
+INLINE floats dot_int16(floats sum, floats x, floats w) {
+    return held((floats)((ints)sum + (ints)_mm512_madd_epi16((__m512i)w, (__m512i)x)));
 }
 #endif
 
@@ -135,6 +145,13 @@ INLINE bytes low_bytes(ints x) {
 INLINE floats short_dot_int8(floats sum, floats x, floats w) {
     floats pairs;
     __asm__ volatile("vpmaddubsw %2, %3, %1; vpaddw %1, %0, %0"
+                     : "+x"(sum), "=&x"(pairs) : "x"(x), "x"(w));
+    return sum;
+}
+
+INLINE floats dot_int16(floats sum, floats x, floats w) {
+    floats pairs;
+    __asm__ volatile("vpmaddwd %2, %3, %1; vpaddd %1, %0, %0"
                      : "+x"(sum), "=&x"(pairs) : "x"(x), "x"(w));
     return sum;
 }
@@ -183,6 +200,11 @@ INLINE ints dot_int8(ints sum, ints x, ints w) {
     return vpadalq_s16(sum, vpaddq_s16(low, vmull_high_s8((int8x16_t)w, (int8x16_t)x)));
 #endif
 }
+
+INLINE floats dot_int16(floats sum, floats x, floats w) {
+    int32x4_t low = vmull_s16(vget_low_s16((int16x8_t)w), vget_low_s16((int16x8_t)x));
+    return (floats)((ints)sum + vpaddq_s32(low, vmull_high_s16((int16x8_t)w, (int16x8_t)x)));
+}
 #else
 INLINE floats choose(ints mask, floats x, floats y) {
     return (floats)((mask & (ints)x) | (~mask & (ints)y));
@@ -200,6 +222,11 @@ INLINE ints dot_int8(ints sum, ints x, ints w) {
     shorts even = ((shorts)((words)x << 8) >> 8) * ((shorts)((words)w << 8) >> 8);
     shorts pairs = even + ((shorts)x >> 8) * ((shorts)w >> 8); /* 2 * 127 * 127 fits */
     return sum + ((ints)pairs >> 16) + ((ints)((words)pairs << 16) >> 16);
+}
+
+INLINE floats dot_int16(floats sum, floats x, floats w) {
+    ints even = ((ints)((words)x << 16) >> 16) * ((ints)((words)w << 16) >> 16);
+    return (floats)((ints)sum + even + ((ints)x >> 16) * ((ints)w >> 16));
 }
 #endif
 

@@ -9,10 +9,13 @@
 #include <stdint.h>
 
 enum { STRIP = 16 };
-enum { GROUP = 8 }; /* words of int8 that AVX2 adds up in 16 bits: see int8.h */
+enum { GROUP = 8 };       /* words of int8 that AVX2 adds up in 16 bits: see int8.h */
+enum { ROWS_AHEAD = 12 }; /* that packing fetches: too short to be seen as a stream */
 
-/* A word is 32 bits: one float32, two bfloat16 or four int8, so `count >> format` words. */
-enum { FLOAT32, BFLOAT16, INT8 };
+enum { FLOAT32, BFLOAT16, INT16, INT8, FORMAT_COUNT };
+
+/* A word is 32 bits, so `count` numbers of a format take `count >> shift_of(format)` words. */
+static inline int shift_of(int format) { return format == FLOAT32 ? 0 : format == INT8 ? 2 : 1; }
 
 /* One side of a product, as words that run along the summed dimension.
  *
@@ -22,7 +25,7 @@ enum { FLOAT32, BFLOAT16, INT8 };
 typedef struct {
     uint32_t *words;
     ptrdiff_t stride, step;
-    float *scales;   /* int8: one for each row on the left, or for each column on the right */
+    float *scales;   /* integers: one for each row on the left, or for each column on the right */
     int32_t *starts; /* int8, on the left: what each GROUP of each row's sums start from */
 } Operand;
 
@@ -61,15 +64,20 @@ typedef struct {
     int native_bfloat16;
     int weight_offset; /* added to int8 weights, where the instruction wants them unsigned */
 
-    void (*multiply[3])(const Product *product);
+    void (*multiply[FORMAT_COUNT])(const Product *product);
     /* Run the product's instruction on registers alone. Returns the multiply-adds done. */
     ptrdiff_t (*peak)(int format);
-    /* Lay x [depth, n] out as a right operand, in float32 or bfloat16. Any depth. */
+    /* Lay x [depth, n] out as a right operand, in any format but int8. Any depth.
+     * For int16 it divides by the operand's scales, which `column_scales` makes. */
     void (*pack)(int format, Operand out, const float *x, ptrdiff_t stride, ptrdiff_t depth,
                  ptrdiff_t n);
     /* Make one strip of a right operand from STRIP rows of `depth` words. Any depth. */
     void (*transpose)(uint32_t *out, const uint32_t *rows, ptrdiff_t stride, ptrdiff_t depth);
     void (*to_bfloat16)(void *out, const float *x, ptrdiff_t n);
+    /* `left` is the side of a product that the numbers will be on. The first returns the scale. */
+    float (*to_int16)(int left, void *out, const float *x, ptrdiff_t n);
+    void (*column_scales)(int left, float *scales, float *scratch, const float *x, ptrdiff_t stride,
+                          ptrdiff_t depth, ptrdiff_t n);
     /* These three return the scale. The first is the same on every CPU; the others are operands. */
     float (*to_int8)(void *out, const float *x, ptrdiff_t n);
     float (*weights_to_int8)(void *out, const float *x, ptrdiff_t n);

@@ -5,7 +5,6 @@ enum {
     ACCUMULATORS = REGISTERS * 3 / 4,  /* the other registers hold operands */
     TALLEST = PER_STRIP * 6 <= ACCUMULATORS ? 6 : 3,
     WIDEST = 8 / PER_STRIP,            /* in strips */
-    ROWS_AHEAD = 12,                   /* that packing fetches: too short to be seen as a stream */
 };
 
 #if defined(USE_BF16)
@@ -23,6 +22,7 @@ INLINE floats widen(int format, int pass, floats x) {
 }
 
 INLINE floats accumulate(int format, floats sum, floats x, floats w) {
+    if (format == INT16) return dot_int16(sum, x, w);
 #if SHORT_SUMS
     if (format == INT8) return short_dot_int8(sum, x, w);
 #else
@@ -99,7 +99,7 @@ INLINE void tile(int format, int height, int strips, const Product *p, ptrdiff_t
     UNROLLED for (int i = 0; i < height; i++) {
         UNROLLED for (int j = 0; j < width; j++) {
             floats y = grouped ? (floats)totals[i][j] : sums[i][j];
-            if (format == INT8) {
+            if (format >= INT16) {
                 y = __builtin_convertvector((ints)held(y), floats);
                 floats scale = left.scales[row + i] * load(right.scales + column + j * LANES);
                 y = held(y * scale); /* not fused with the addend in some shapes of tile only */
@@ -129,10 +129,10 @@ INLINE void multiply(int format, const Product *p) {
     for (ptrdiff_t column = 0; column < p->columns; column += strips * STRIP) {
         while (!fits(lowest + (taller > 0), strips) || column + strips * STRIP > p->columns)
             strips /= 2;
-        /* While one panel of strips is in use, its tiles share the fetching of the next. A lone
-         * tile reads the weights as one stream, which the processor follows better by itself. */
+        /* While one panel of strips is in use, its tiles share the fetching of the next. One or
+         * two rows read the weights so fast that the processor follows them better by itself. */
         ptrdiff_t row = 0, next = column / STRIP + strips;
-        ptrdiff_t unfetched = tiles > 1 ? p->fetchable / STRIP - next : 0;
+        ptrdiff_t unfetched = p->rows > 2 ? p->fetchable / STRIP - next : 0;
         if (unfetched > strips) unfetched = strips;
         const int each = strips > tiles ? 2 : 1;
         for (int t = 0; t < tiles; t++, next += each, unfetched -= each) {
@@ -147,6 +147,7 @@ INLINE void multiply(int format, const Product *p) {
 
 PRIMITIVE void multiply_float32(const Product *p) { multiply(FLOAT32, p); }
 PRIMITIVE void multiply_bfloat16(const Product *p) { multiply(BFLOAT16, p); }
+PRIMITIVE void multiply_int16(const Product *p) { multiply(INT16, p); }
 PRIMITIVE void multiply_int8(const Product *p) { multiply(INT8, p); }
 
 INLINE ptrdiff_t busy(int format) {
@@ -159,10 +160,11 @@ INLINE ptrdiff_t busy(int format) {
             __asm__ volatile("" : IN_A_REGISTER(sums[i]));
         }
     }
-    return ROUNDS * ACCUMULATORS * LANES << format;
+    return ROUNDS * ACCUMULATORS * LANES << shift_of(format);
 }
 
 PRIMITIVE ptrdiff_t peak(int format) {
+    if (format == INT16) return busy(INT16);
     return format == FLOAT32 ? busy(FLOAT32) : format == BFLOAT16 ? busy(BFLOAT16) : busy(INT8);
 }
 
@@ -176,22 +178,32 @@ PRIMITIVE void to_bfloat16(void *out, const float *x, ptrdiff_t n) {
     }
 }
 
-PRIMITIVE void pack(int format, Operand out, const float *x, ptrdiff_t stride, ptrdiff_t depth,
+INLINE void pack_as(int format, Operand out, const float *x, ptrdiff_t stride, ptrdiff_t depth,
                     ptrdiff_t n) {
-    for (ptrdiff_t k = 0; k < depth; k += 1 << format) {
+    const int shift = shift_of(format);
+    for (ptrdiff_t k = 0; k < depth; k += 1 << shift) {
         const float *from = x + k * stride;
-        uint32_t *to = out.words + (k >> format) * out.step;
+        uint32_t *to = out.words + (k >> shift) * out.step;
         EACH_VECTOR(j, n) {
             floats y = load(from + j);
-            __builtin_prefetch(from + ROWS_AHEAD * stride + j);
-            if (format == BFLOAT16) {
-                __builtin_prefetch(from + (ROWS_AHEAD + 1) * stride + j);
-                words next = k + 1 < depth ? rounded(load(from + stride + j)) : (words){0};
-                y = (floats)(rounded(y) >> 16 | (next & 0xffff0000));
+            const floats next = shift && k + 1 < depth ? load(from + stride + j) : (floats){0};
+            UNROLLED for (int i = 0; i < 1 << shift; i++)
+                __builtin_prefetch(from + (ROWS_AHEAD + i) * stride + j);
+            if (format == BFLOAT16) y = (floats)(rounded(y) >> 16 | (rounded(next) & 0xffff0000));
+            if (format == INT16) {
+                const floats factor = 1 / load(out.scales + j);
+                y = (floats)((whole(y * factor) & 0xffff) | whole(next * factor) << 16);
             }
             store(to + (size_t)j / STRIP * out.stride + (size_t)j % STRIP, y);
         }
     }
+}
+
+PRIMITIVE void pack(int format, Operand out, const float *x, ptrdiff_t stride, ptrdiff_t depth,
+                    ptrdiff_t n) {
+    if (format == FLOAT32) pack_as(FLOAT32, out, x, stride, depth, n);
+    if (format == BFLOAT16) pack_as(BFLOAT16, out, x, stride, depth, n);
+    if (format == INT16) pack_as(INT16, out, x, stride, depth, n);
 }
 
 /* A square is transposed by interleaving its upper rows with its lower ones, log2(LANES) times. */

@@ -9,7 +9,9 @@ cdef extern from "vector/primitives.h" nogil:
         GROUP
         FLOAT32
         BFLOAT16
+        INT16
         INT8
+        FORMAT_COUNT
         MOST_TABLES
 
     ctypedef struct Operand:
@@ -56,11 +58,13 @@ cdef extern from "vector/primitives.h" nogil:
         int lanes
         bint native_bfloat16
         int weight_offset
-        Multiply multiply[3]
+        Multiply multiply[FORMAT_COUNT]
         Index peak(int) nogil
         void pack(int, Operand, const float*, Index, Index, Index) nogil
         void transpose(uint32_t*, const uint32_t*, Index, Index) nogil
         void to_bfloat16(void*, const float*, Index) nogil
+        float to_int16(bint, void*, const float*, Index) nogil
+        void column_scales(bint, float*, float*, const float*, Index, Index, Index) nogil
         float to_int8(void*, const float*, Index) nogil
         float weights_to_int8(void*, const float*, Index) nogil
         float activations_to_int8(void*, int32_t*, const float*, Index) nogil
@@ -85,6 +89,7 @@ cdef extern from "vector/primitives.h" nogil:
         Move adam
         Move adadelta
 
+    int shift_of(int)
     int hran_supported_primitives(const Primitives**)
 
 

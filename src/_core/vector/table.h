@@ -2,6 +2,7 @@
 #include "lanes.h"
 
 #include "elementwise.h"
+#include "int16.h"
 #include "int8.h"
 #include "product.h"
 #include "slopes.h"
@@ -11,11 +12,13 @@ const Primitives TABLE = {
     .lanes = LANES,
     .native_bfloat16 = NATIVE_BFLOAT16,
     .weight_offset = WEIGHT_OFFSET,
-    .multiply = {multiply_float32, multiply_bfloat16, multiply_int8},
+    .multiply = {multiply_float32, multiply_bfloat16, multiply_int16, multiply_int8},
     .peak = peak,
     .pack = pack,
     .transpose = transpose,
     .to_bfloat16 = to_bfloat16,
+    .to_int16 = to_int16,
+    .column_scales = column_scales,
     .to_int8 = to_int8,
     .weights_to_int8 = weights_to_int8,
     .activations_to_int8 = activations_to_int8,

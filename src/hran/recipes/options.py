@@ -33,7 +33,8 @@ class RunOptions(DetailOptions, total=False):
     vectors: Annotated[StrPath | None, Option("word2vec or GloVe text to start from.")]
     plot: Annotated[StrPath | None, Option("A picture of the learning curve to draw.")]
     precision: Annotated[
-        Literal["auto", "float32", "bfloat16"], Option("Number format of the products.", "auto")
+        Literal["auto", "float32", "bfloat16", "int16"],
+        Option("Number format of the products.", "auto"),
     ]
     threads: Annotated[int | None, _size("Threads to use.", "the CPUs at hand", MOST_THREADS)]
     hidden_size: Annotated[

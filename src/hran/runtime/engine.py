@@ -12,7 +12,7 @@ from hran._core.vector import simd
 from hran.common import checks
 from hran.runtime.weights import Weights
 
-Precision = Literal["auto", "float32", "bfloat16", "int8"]
+Precision = Literal["auto", "float32", "bfloat16", "int16", "int8"]
 PRECISIONS = get_args(Precision)
 WITHOUT_FAST_INT8 = ("portable", "neon-base")  # kernel sets
 KEPT_BYTES = 96 << 20  # of idle arenas in the whole process; the rest go back to the system

@@ -26,7 +26,7 @@ class Learner:
         self, network: Network[Any], optimizer: str = "adam", average: bool = False
     ) -> None:
         if (precision := network.engine.training_precision) == "int8":
-            raise ValueError("int8 is for inference; train in float32 or bfloat16")
+            raise ValueError("int8 is for inference; train in float32, bfloat16 or int16")
         self.network, self.layout = network, network.weights.layout
         size = self.layout.size
         self.weights = self.layout.flatten(network.weights)

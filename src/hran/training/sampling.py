@@ -4,9 +4,11 @@ import numpy as np
 
 from hran.common.arrays import Floats, Ints
 from hran.data.corpus import Corpus
+from hran.text.stand_ins import BLANKS
+from hran.text.tokenizer import FIRST_BLANK
 
 FLATTENING = 0.75  # a token's chance goes with this power of its count
-SPECIAL = 8  # the first ids, which hold the blanks that a stand-in may be read as
+SPECIAL = FIRST_BLANK + len(BLANKS)  # always drawn, since a stand-in is read as a blank
 
 
 class OutputSampler:
