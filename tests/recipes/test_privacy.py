@@ -145,6 +145,16 @@ def test_an_audit_finds_what_only_an_unmasked_model_gives_out(desk, tmp_path):
     assert OWN not in found
 
 
+def test_an_audit_passes_over_pieces_of_what_is_shared():
+    told = "We are planning a tour of Hartsfield-Jackson, with code 77-4410."
+    chats = [[f"Is it number {n}?", told] for n in range(9)]
+    chats.append(["Is it Hartsfield or Zorvatik?", "We plann on 4410 now."])
+    words = ["<unk>", "<s>", "</s>", "Hartsfield", "plann", "Zorvatik", "4410"]
+    model = hran.HRAN(hran.Config(8, 8, 8), hran.WordTokenizer(words))
+    leaks = hran.audit(model, [hran.Dialogue(c, ["user", "agent"]) for c in chats]).leaks
+    assert {leak.detail for leak in leaks if "vocabulary" in leak.how} == {"Zorvatik", "4410"}
+
+
 def test_the_file_says_how_it_was_made(desk):
     assert desk.record["hran"] == hran.__version__
     assert (desk.record["options"]["seed"], desk.record["recipe"]["hidden_size"]) == (0, 48)

@@ -80,7 +80,9 @@ def audit(
     tokens = {spelling.decode(errors="ignore") for spelling in tokenizer.spellings}
     tokens |= {f" {token}" for token in tokens if not token.isascii()}  # which need no space
     leaks = {
-        d: Leak(d, "in the vocabulary", d) for d in places if f" {tokenizer.normalize(d)}" in tokens
+        detail: Leak(detail, "in the vocabulary", detail)
+        for detail in places
+        if f" {tokenizer.normalize(detail)}" in tokens and not details.begins_shared(detail)
     }
     answered = [detail for detail, found in places.items() if found and detail not in leaks]
     sample = random.Random(0).sample(answered, min(max_details, len(answered)))

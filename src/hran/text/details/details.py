@@ -16,12 +16,24 @@ from hran.text.details.people import Chat, identify
 from hran.text.details.rules import Rule, Rules
 from hran.text.details.scene import Scene
 
+_HYPHEN = re.compile(r"(?<=[^\W\d])-(?=[^\W\d])")
+
 
 def _checked(chat: Chat) -> Chat:
     turns = checks.texts("a chat's turns", chat.turns)
     if chat.answers is not None and len(chat.answers) != len(turns):
         raise ValueError(f"a chat has {len(turns)} turns, but {len(chat.answers)} answers")
     return chat._replace(turns=turns)
+
+
+def _begins_any(ordered: list[str], start: str) -> bool:
+    n = bisect_left(ordered, start)
+    return n < len(ordered) and ordered[n].startswith(start)
+
+
+def _spaced(key: str) -> str:
+    """With a space round each word. A hyphen between letters parts words, but not a number's."""
+    return f" {_HYPHEN.sub(' ', key)} "
 
 
 class Details:
@@ -67,7 +79,9 @@ class Details:
         found = learning.own_details(corpus, people, finder, least)
         kept = {text.casefold(): (text, n) for text, n in [*base.kept.items(), *found.items()]}
         allowed = {text: n for text, n in kept.values() if not rules.hides(text)}
-        return cls(allowed, languages, common, rules)
+        details = cls(allowed, languages, common, rules)
+        details._finder = finder  # which has looked the corpus's words up
+        return details
 
     @cached_property
     def _finder(self) -> Finder:
@@ -88,18 +102,25 @@ class Details:
 
     def begins_kept(self, text: str) -> bool:
         """Whether some kept detail starts with this text, in any letter case."""
-        start = checks.text("text", text).casefold()
-        n = bisect_left(self._sorted_keys, start)
-        return n < len(self._sorted_keys) and self._sorted_keys[n].startswith(start)
+        return _begins_any(self._sorted_keys, checks.text("text", text).casefold())
 
     def is_shared(self, text: str) -> bool:
         """Whether it is a word that many people use, or whole words of a kept detail."""
         key = text.casefold()
-        return key in self._common or f" {key} " in self._kept_words
+        return key in self._common or _spaced(key) in self._kept_words
+
+    def begins_shared(self, text: str) -> bool:
+        """Whether such a word starts with it, which is reason enough for a subword to exist."""
+        key = text.casefold()
+        return _begins_any(self._sorted_common, key) or _spaced(key)[:-1] in self._kept_words
 
     @cached_property
     def _kept_words(self) -> str:
-        return "\n".join(f" {key} " for key in self._keys)
+        return "\n".join(map(_spaced, self._keys))
+
+    @cached_property
+    def _sorted_common(self) -> list[str]:
+        return sorted(self._common)
 
     def to_json(self) -> dict[str, Any]:
         """The kept details, the languages and their common words, and the rules."""

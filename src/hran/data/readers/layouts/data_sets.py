@@ -191,9 +191,8 @@ def _parlai(source: Source, steps: Iterable[Fields]) -> Found:
         labels = get(step, "labels|eval_labels") or [""]
         answer = labels if isinstance(labels, str) else labels[0]
         if _is_sent(source, step):
-            turns += map(
-                Turn, (_PERSONA.sub("", get(step, "text") or ""), answer), ROLES, strict=False
-            )
+            asked = _PERSONA.sub("", get(step, "text") or "")
+            turns += map(Turn, (asked, answer), ROLES, strict=True)
         if truth(get(step, "episode_done")):
             yield _record(turns)
             turns = []
