@@ -55,6 +55,7 @@ class Peer:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, help="one sentence a line; by default random ones")
+    parser.add_argument("--peers", nargs="+", choices=FORMATS[:2], default=FORMATS[:2])
     args = parser.parse_args()
     if args.data:
         lines = args.data.read_text("utf-8").splitlines()
@@ -74,9 +75,10 @@ def main() -> None:
     jobs: dict[str, dict] = {"train": {}, "sample 1": {}, "sample 64": {}}
     for precision in FORMATS:
         model = hran.LanguageModel(config, workload.tokenizer(VOCABULARY), precision=precision)
-        peer = None if precision == "int8" else Peer(getattr(torch, precision))
-        if peer:
+        peer = Peer(getattr(torch, precision)) if precision in args.peers else None
+        if precision != "int8":
             jobs["train"][f"hran {precision}"] = partial(model.fit, text, progress=False)
+        if peer:
             jobs["train"][f"torch {precision}"] = partial(peer.train, batches)
         for count in (1, 64):
             jobs[f"sample {count}"][f"hran {precision}"] = partial(model.sample, count, **lengths)
