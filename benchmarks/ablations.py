@@ -39,6 +39,7 @@ def main() -> None:
     parser.add_argument("--tokenizer", default="subword")
     parser.add_argument("--lowercase", action="store_true")
     parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--precision", default="auto")
     parser.add_argument("--threads", type=int)
     options = vars(parser.parse_args())
     train, path = hran.read_dialogues(options.pop("data")), options.pop("valid")

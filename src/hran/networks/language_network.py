@@ -31,6 +31,14 @@ class LanguageNetwork(Network[LanguageModelConfig]):
     def floats_to_search(self, context: ContextIds, beams: int) -> int:
         return beams * (self.vocabulary + 12 * self.config.layers * self.config.hidden_size)
 
+    def score(self, corpus: Corpus) -> list[Floats]:
+        """The log-probabilities of each response's tokens."""
+        found: dict[int, Floats] = {}
+        for batch, log_probs in self._each_batch(corpus):
+            pieces = np.split(log_probs, np.cumsum(corpus.lengths[batch[:-1]]))
+            found.update(zip(batch.tolist(), pieces, strict=True))
+        return [found[n] for n in range(len(found))]
+
     def gates(self, ids: list[int]) -> tuple[Floats, Floats, Floats]:
         """z, r and s before each of the ids, as [layers, tokens, H]."""
         with self.workspace() as workspace:

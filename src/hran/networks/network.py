@@ -80,14 +80,6 @@ class Network[ConfigT: (Config, LanguageModelConfig)](ABC):
                 for batch in Batches(corpus, self.scored_at_once):
                     yield batch, self.log_probs(workspace, corpus, batch)
 
-    def score(self, corpus: Corpus) -> list[Floats]:
-        """The log-probabilities of each response's tokens."""
-        found: dict[int, Floats] = {}
-        for batch, log_probs in self._each_batch(corpus):
-            pieces = np.split(log_probs, np.cumsum(corpus.lengths[batch[:-1]]))
-            found.update(zip(batch.tolist(), pieces, strict=True))
-        return [found[n] for n in range(len(found))]
-
     def perplexity(self, corpus: Corpus) -> float:
         loss = -sum(log_probs.sum(dtype=np.float64) for _, log_probs in self._each_batch(corpus))
         return perplexity_of(loss, int(corpus.lengths.sum()))
