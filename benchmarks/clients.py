@@ -25,7 +25,9 @@ def running(*arguments: object, **environment: str) -> Iterator[int]:
         try:
             assert server.stderr is not None
             ports = (re.search(rb"127.0.0.1:(\d+)", line) for line in server.stderr)
-            yield int(next(filter(None, ports))[1])
+            if (port := next(filter(None, ports), None)) is None:
+                sys.exit(f"{arguments[0]} did not start. Are the serve and bench extras installed?")
+            yield int(port[1])
         finally:
             server.terminate()
             print(*re.findall(r".*(?:Traceback|Error).*", server.communicate()[1].decode()), end="")
