@@ -7,6 +7,8 @@ from ..vector.rows cimport end, row
 from ..vector.simd cimport simd
 from .job cimport Job, drop
 
+RESERVED_IDS = FIRST_BLANK + BLANKS  # the special tokens, and then the blanks
+
 
 cdef class Embedding:
     def __init__(self, Job job, Index site):

@@ -2,13 +2,11 @@
 
 import numpy as np
 
+from hran._core.layers.embedding import RESERVED_IDS
 from hran.common.arrays import Floats, Ints
 from hran.data.corpus import Corpus
-from hran.text.stand_ins import BLANKS
-from hran.text.tokenizer import FIRST_BLANK
 
 FLATTENING = 0.75  # a token's chance goes with this power of its count
-SPECIAL = FIRST_BLANK + len(BLANKS)  # always drawn, since a stand-in is read as a blank
 
 
 class OutputSampler:
@@ -26,7 +24,7 @@ class OutputSampler:
         """The tokens, with every target among them, and -log of the chance that each had."""
         certain = np.zeros(len(self.chances), bool)
         certain[targets[targets < len(certain)]] = True
-        certain[:SPECIAL] = True
+        certain[:RESERVED_IDS] = True  # since a stand-in is read as a blank
         drawn = np.random.default_rng(seed).random(len(certain)) < self.chances
         tokens = np.flatnonzero(certain | drawn)
         return tokens, self._lifts[tokens] * ~certain[tokens]

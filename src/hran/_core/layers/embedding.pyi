@@ -1,1 +1,1 @@
-# Only other kernels call this module, through its .pxd.
+RESERVED_IDS: int
